@@ -139,7 +139,7 @@ def _progress_bar() -> Iterator[Callable[[Progress], None] | None]:
 
 def _write(results: "Results", cohort: "Cohort", options: Namespace) -> None:
     """What took longest to make is written first, so that a failure in the report does not lose it."""
-    from engine.report.tables_csv import table_files, write_tables
+    from engine.report.writers.tables_csv import table_files, write_tables
     from engine.run.folder import PEOPLE, SAVED_RESULTS, make_room
 
     folder: Path = options.out
@@ -161,7 +161,7 @@ def _write(results: "Results", cohort: "Cohort", options: Namespace) -> None:
 
 
 def _write_people(results: "Results", cohort: "Cohort", options: Namespace, folder: Path) -> None:
-    from engine.report.datasets import LAYOUTS, write_abilities, write_imputed
+    from engine.report.datasets.export import LAYOUTS, write_abilities, write_imputed
     from engine.report.safe_text import file_name
 
     folder.mkdir(exist_ok=True)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from engine.cohort.cohort import open_cohort
 from engine.report.build import build_report
-from engine.report.datasets import LAYOUTS, write_abilities, write_imputed
+from engine.report.datasets.export import LAYOUTS, write_abilities, write_imputed
 from engine.report.export import FORMATS, export
 from engine.results import Results
 from engine.run.archive import load_results, save_results

@@ -9,12 +9,12 @@ from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from engine import __version__
-from gui import preferences
-from gui.errors import ErrorReporter
-from gui.garbage import collect_garbage_here
-from gui.theme import apply_theme, icon
-from gui.window import Window
-from gui.worker import wait_for_threads
+from gui.runtime import preferences
+from gui.runtime.errors import ErrorReporter
+from gui.runtime.garbage import collect_garbage_here
+from gui.runtime.worker import wait_for_threads
+from gui.shell.window import Window
+from gui.widgets.theme import apply_theme, icon
 
 # Each call from Qt into Python waits this long for a busy thread to give way, and one repaint makes hundreds.
 SWITCH_SECONDS = 0.0002

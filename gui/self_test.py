@@ -16,11 +16,11 @@ from engine import __version__
 from engine.self_test import Check, check_numbers, engine_checks, expect, small_studies
 from engine.study.file import read_study
 from engine.study.study import Study
-from gui.about import About
 from gui.app import open_window
+from gui.runtime.worker import wait_for_threads, working
+from gui.shell.about import About
 from gui.steps import STEPS, steps_for
-from gui.theme import icon
-from gui.worker import wait_for_threads, working
+from gui.widgets.theme import icon
 from resources import FOLDER, manual_folder
 from resources.examples import EXAMPLES
 

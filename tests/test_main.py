@@ -115,7 +115,7 @@ def test_a_failure_gives_a_message_and_no_traceback(tmp_path, capsys, monkeypatc
     def failing(*_):
         raise error
 
-    monkeypatch.setattr("engine.report.tables_csv.write_tables", failing)
+    monkeypatch.setattr("engine.report.writers.tables_csv.write_tables", failing)
     assert lacuna(cohort_study(tmp_path), tmp_path / "out") == status
     message = capsys.readouterr().err
     assert said in message and "Traceback" not in message
@@ -128,7 +128,7 @@ def test_a_full_disk_does_not_cost_a_long_run(tmp_path, capsys, monkeypatch):
     study = cohort_study(tmp_path)
     monkeypatch.setattr("engine.run.store.LONG_RUN_SECONDS", 0)
     with monkeypatch.context() as patch:
-        patch.setattr("engine.report.tables_csv.write_csv", full)
+        patch.setattr("engine.report.writers.tables_csv.write_csv", full)
         assert lacuna(study, tmp_path / "out", "--tables-only") == 1
     assert "where it left off" in capsys.readouterr().err
     monkeypatch.setattr("engine.run.pipeline.Pipeline.perform", lambda *_: pytest.fail("a task was done again"))

@@ -15,8 +15,8 @@ import numpy as np
 
 from engine.cohort.cells import Cells, Reading, Table, stacked
 from engine.cohort.choices import FORMAT_TITLES
-from engine.cohort.formats import detect_format, named_format
 from engine.cohort.limits import MOST_CELLS, check_bytes, unreadable
+from engine.cohort.readers.formats import detect_format, named_format
 from engine.cohort.variable import Column
 from engine.findings import Answer, Finding, Refusal, note, refusal, warning
 from engine.study.data import Data
@@ -198,17 +198,17 @@ def _fingerprinting(path: Path) -> Iterator[Future[str]]:
 def _read_as(kind: str, path: Path, data: Data) -> Table:
     """Each format's library is loaded only when a file needs it."""
     if kind == "text":
-        from engine.cohort.delimited import read_delimited
+        from engine.cohort.readers.delimited import read_delimited
 
         return read_delimited(path, data)
     if kind == "excel":
-        from engine.cohort.workbooks import read_workbook
+        from engine.cohort.readers.workbooks import read_workbook
 
         return read_workbook(path, data)
     if kind == "r":
-        from engine.cohort.r_files import read_r
+        from engine.cohort.readers.r_files import read_r
 
         return read_r(path, data)
-    from engine.cohort.packages import read_package
+    from engine.cohort.readers.stata_spss_sas import read_package
 
     return read_package(path, data, kind)

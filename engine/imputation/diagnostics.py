@@ -6,8 +6,8 @@ from scipy.special import fdtrc
 from engine.arrays import Floats, Row, Tables
 from engine.cohort.variable import Variable
 from engine.findings import Log, warning
-from engine.imputation.hazard import with_own_hazards
-from engine.imputation.plan import choose_models, fillable, plan
+from engine.imputation.chained.hazard import with_own_hazards
+from engine.imputation.chained.plan import choose_models, fillable, plan
 from engine.sample.completed import Completed
 from engine.sample.sample import Sample
 from engine.study.methods import Chained, HotDeck, Method

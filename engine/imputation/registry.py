@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from engine.findings import Log, Refusal, refusal, warning
-from engine.imputation import chained, hot_deck, mvn
+from engine.imputation import hot_deck, mvn
+from engine.imputation.chained import method as chained
 from engine.sample.completed import Completed
 from engine.sample.sample import Sample
 from engine.study.methods import Chained, Method, NoImputation, Sensitivity

@@ -7,7 +7,7 @@ from pathlib import Path
 from engine.files import replacing
 from engine.report.document import Chart, Drawing, Pictures, Report
 from engine.report.safe_text import file_name
-from engine.report.tables_csv import data_tables, table_files, write_csv
+from engine.report.writers.tables_csv import data_tables, table_files, write_csv
 from engine.results import Results
 
 FORMATS = {
@@ -74,7 +74,7 @@ def _write(path: Path, writer: Callable[[Path], object]) -> None:
 
 
 def _draw(drawing: Drawing, files: list[Path], key: tuple[str, str], pictures: dict[tuple[str, str], bytes]) -> None:
-    from engine.report.render import image_bytes, laid_out
+    from engine.report.figures.render import image_bytes, laid_out
 
     figure = laid_out(drawing)
     pictures[key] = image_bytes(figure, "png")
@@ -85,14 +85,14 @@ def _draw(drawing: Drawing, files: list[Path], key: tuple[str, str], pictures: d
 
 def _write_document(suffix: str, results: Results, report: Report, pictures: Pictures, path: Path) -> None:
     if suffix == "pdf":
-        from engine.report.pdf import write_pdf
+        from engine.report.writers.pdf import write_pdf
 
         write_pdf(report, pictures, path)
     elif suffix == "docx":
-        from engine.report.word import write_word
+        from engine.report.writers.word import write_word
 
         write_word(report, pictures, path)
     else:
-        from engine.report.workbook import write_workbook
+        from engine.report.writers.workbook import write_workbook
 
         write_workbook(report, data_tables(results), path)

@@ -42,7 +42,7 @@ def _check_analysis(study: Study, prepared: Prepared) -> list[Finding]:
 
         return [finding for sample in prepared.samples.values() for finding in check_dif(sample, spec)]
     if study.synthesis is not None:
-        from engine.simulation.synthesis import Synthesiser
+        from engine.simulation.synthesis.synthesiser import Synthesiser
 
         try:
             Synthesiser(prepared.samples[""], spec, study.synthesis, Log())
@@ -50,11 +50,11 @@ def _check_analysis(study: Study, prepared: Prepared) -> list[Finding]:
             return list(refused.findings)
     findings = []
     if study.synthesis is None and any(method.kind != "none" for method in study.methods):
-        from engine.analysis.overlap import check_overlap
+        from engine.analysis.regression.overlap import check_overlap
 
         findings += check_overlap(prepared.samples[""], spec, study.methods)
     if study.sensitivity is not None:
-        from engine.analysis.regression_advice import check_sensitivity
+        from engine.analysis.regression.advice import check_sensitivity
 
         findings += check_sensitivity(prepared.samples[""], spec, study.sensitivity)
     return findings

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from engine.analysis.design import AUC
+from engine.regression.terms import AUC
 from engine.run import observed
 from engine.run.notes import Notes, failures
 from engine.run.outcome import Columns, Outcome, Part, Sheet

@@ -21,7 +21,7 @@ from engine.study.study import Study
 
 if TYPE_CHECKING:
     from engine.simulation.amputation import Amputed
-    from engine.simulation.synthesis import Synthesiser
+    from engine.simulation.synthesis.synthesiser import Synthesiser
 
 T = TypeVar("T")
 
@@ -47,13 +47,13 @@ def set_up(study: Study, sample: Sample) -> Setup:
         dif = DifAnalysis(sample, spec, log)
         return Setup(dif, None, dif.describe(), log)
 
-    from engine.analysis.regression import RegressionAnalysis
+    from engine.analysis.regression.analysis import RegressionAnalysis
 
     regression = RegressionAnalysis(sample, spec, log)
     if study.synthesis is None:
         return Setup(regression, None, regression.describe(), log)
 
-    from engine.simulation.synthesis import Synthesiser
+    from engine.simulation.synthesis.synthesiser import Synthesiser
 
     synthesiser = Synthesiser(sample, spec, study.synthesis, log)
     return Setup(regression, synthesiser, regression.describe() | synthesiser.describe(stream(study.seed, "show")), log)

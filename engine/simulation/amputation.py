@@ -62,7 +62,7 @@ def chances(score: Floats, rate: float) -> Floats:
 def amputation_preview(study: Study, prepared: Prepared) -> list[Row]:
     """The `amputations` table as expected. In a simulation the values go from a complete copy, so one is drawn."""
     if study.synthesis and isinstance(study.analysis, Regression):
-        from engine.simulation.synthesis import Synthesiser
+        from engine.simulation.synthesis.synthesiser import Synthesiser
 
         copies = {
             group: Synthesiser(sample, study.analysis, study.synthesis, []).draw(np.random.default_rng(study.seed))

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from engine.analysis.design import AUC
 from engine.arrays import Floats, Row
+from engine.regression.terms import AUC
 
 LEVEL = 0.05
 _METHOD = ["scenario", "rate", "method"]

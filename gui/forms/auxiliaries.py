@@ -12,7 +12,7 @@ from gui.forms.editor import Editor, Option, Setting
 from gui.forms.lists import Checklist, Picker
 from gui.forms.live import Says, Shown, named, stack
 from gui.forms.repeating import Repeater
-from gui.layout import button, column, label, row
+from gui.widgets.layout import button, column, label, row
 
 SHOWN = 4  # suggestions
 

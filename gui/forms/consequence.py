@@ -9,8 +9,8 @@ from PySide6.QtCore import QObject, Signal
 from engine.cohort.cohort import Cohort
 from engine.findings import Refusal
 from engine.study.study import Study
-from gui.state import StudyState
-from gui.worker import Worker
+from gui.project.state import StudyState
+from gui.runtime.worker import Worker
 
 Value = TypeVar("Value")
 

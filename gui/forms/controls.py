@@ -11,7 +11,7 @@ from gui.forms.editor import Option, Options, Setting, option_text
 from gui.forms.live import Live, Text, text_of
 from gui.forms.notation import Notation
 from gui.forms.repeating import retired
-from gui.layout import column, label, literal
+from gui.widgets.layout import column, label, literal
 
 TYPING_PAUSE = 500  # milliseconds
 ARROW_ROOM = 42  # pixels

@@ -13,8 +13,8 @@ from gui.forms.editor import Changes, Editor, Setting, free_name
 from gui.forms.live import Says, named, stack
 from gui.forms.notation import Notation
 from gui.forms.repeating import Repeater
-from gui.layout import button, row
-from gui.state import StudyState
+from gui.project.state import StudyState
+from gui.widgets.layout import button, row
 
 
 def _filter(title: str, suffixes: Sequence[str]) -> str:

@@ -17,9 +17,9 @@ from engine.study.study import Study
 from gui.forms.editor import percent
 from gui.forms.live import Live
 from gui.forms.tables import LEFT, Cells, Index, Role, Table
-from gui.layout import tooltip
-from gui.state import StudyState
-from gui.theme import colours
+from gui.project.state import StudyState
+from gui.widgets.layout import tooltip
+from gui.widgets.theme import colours
 
 MEASURED_ROWS, MEASURED_COLUMNS = 12, 60  # the rest keep the default width, so that any file shows at once
 WIDEST = 240

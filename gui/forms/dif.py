@@ -19,7 +19,7 @@ from gui.forms.notation import NUMBERS, PERCENT, WHOLE
 from gui.forms.repeating import Repeater
 from gui.forms.tables import TextTable
 from gui.forms.values import values_text
-from gui.layout import Card
+from gui.widgets.layout import Card
 
 ANCHORS = {"purified": "Find them (purification)", "others": "All the other items", "listed": "Those I choose"}
 ANCHORS_HELP = {

@@ -13,7 +13,7 @@ from engine.sample.overview import Overview, as_groups, overview
 from engine.sample.roles import Role, study_uses
 from engine.study.section import Level
 from engine.wording import counted, level_text
-from gui.state import StudyState
+from gui.project.state import StudyState
 
 KINDS = {"continuous": "Number", "binary": "Two categories", "ordinal": "Ordered categories", "nominal": "Categories"}
 Changes = dict[Key, object]

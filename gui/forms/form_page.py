@@ -10,9 +10,9 @@ from gui.forms.controls import Typed
 from gui.forms.editor import Editor
 from gui.forms.lists import SearchBox
 from gui.forms.live import refresh_within, scroll_to
-from gui.layout import Part, column
 from gui.pages.page import Page
-from gui.state import StudyState
+from gui.project.state import StudyState
+from gui.widgets.layout import Part, column
 
 
 class FormPage(Page):

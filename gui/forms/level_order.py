@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHeaderView, QWidget
 from gui.forms.editor import Setting
 from gui.forms.live import Live, named
 from gui.forms.tables import LEFT, RIGHT, Cells, Table
-from gui.layout import button, column, row
+from gui.widgets.layout import button, column, row
 
 TALLEST = 6  # rows
 

@@ -12,7 +12,7 @@ from gui.forms.controls import Dropdown
 from gui.forms.editor import Option, Options, Setting, option_text
 from gui.forms.live import Live, Text, text_of
 from gui.forms.tables import LEFT, RIGHT, Cells, Index, Role, Table
-from gui.layout import button, column, label, row, tooltip
+from gui.widgets.layout import button, column, label, row, tooltip
 
 Facts = Callable[[Any], str]
 Key = Qt.Key

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gui.layout import Card, Field, Folded, Part, TextRole, column, label, scrolling
+from gui.widgets.layout import Card, Field, Folded, Part, TextRole, column, label, scrolling
 
 Text = str | Callable[[], str]
 When = Callable[[], object]

@@ -15,7 +15,7 @@ from gui.forms.editor import Changes, Editor, Option, Setting, fixed, free_name
 from gui.forms.live import Ask, Expert, Fields, Says, Shown, named, stack
 from gui.forms.notation import TEXT, WHOLE
 from gui.forms.repeating import Repeater, adder
-from gui.layout import Card, button, column, row
+from gui.widgets.layout import Card, button, column, row
 
 IMPUTING: dict[str, type[Imputing]] = {each.model_fields["kind"].default: each for each in get_args(Imputing)}
 ROUNDING = {"nearest": "Round to the nearest category", "indicator": "Treat as unordered"}

@@ -17,7 +17,7 @@ from gui.forms.lists import Checklist, Picker
 from gui.forms.live import Ask, Expert, Fields, Says, Shown, named, stack
 from gui.forms.notation import WHOLE
 from gui.forms.repeating import Entries, Repeater, adder, remover
-from gui.layout import button, row
+from gui.widgets.layout import button, row
 
 MODELS = {"linear": "Linear", "logistic": "Logistic", "poisson": "Poisson", "cox": "Cox"}
 MODEL_HELP = {

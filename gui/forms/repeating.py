@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QWidget
 from engine.findings import Key
 from gui.forms.editor import Editor
 from gui.forms.live import LAYOUT_PAUSE, Live, Says, Text, named, refresh_widget, scroll_to, stack, text_of
-from gui.layout import button, column, row
+from gui.widgets.layout import button, column, row
 
 RETIRED = "retired"
 

@@ -14,7 +14,7 @@ from gui.forms.live import Ask, Fields, Shown
 from gui.forms.notation import NUMBERS
 from gui.forms.repeating import bring_into_view
 from gui.forms.where import where_field
-from gui.layout import Card, column
+from gui.widgets.layout import Card, column
 
 
 def sensitivity_form(editor: Editor, terms: Callable[[], Sequence[str]]) -> QWidget:

@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from gui.forms.live import Live
-from gui.layout import tooltip
-from gui.theme import colours
+from gui.widgets.layout import tooltip
+from gui.widgets.theme import colours
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole

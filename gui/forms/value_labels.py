@@ -15,7 +15,7 @@ from gui.forms.editor import Changes, Editor, as_tuple
 from gui.forms.live import Ask, Fields, named
 from gui.forms.notation import TEXT
 from gui.forms.repeating import Repeater
-from gui.layout import label
+from gui.widgets.layout import label
 
 MOST_NAMED = 20  # codes
 

@@ -17,7 +17,7 @@ from gui.forms.notation import CODES, REPLACEMENTS, TEXT, WHOLE, optional
 from gui.forms.reading import DECIMALS
 from gui.forms.repeating import Repeater
 from gui.forms.value_labels import after_renaming, value_labels
-from gui.layout import button, row
+from gui.widgets.layout import button, row
 
 KIND_HELP = {
     "continuous": "Continuous: an amount, such as age or a score.",

@@ -13,7 +13,7 @@ from gui.forms.lists import SearchBox, matching
 from gui.forms.live import Live, named
 from gui.forms.tables import LEFT, Cells, Table
 from gui.forms.values import values_text
-from gui.layout import button, column, row
+from gui.widgets.layout import button, column, row
 
 HEADINGS = ("Name", "Label", "Kind", "Missing", "Values")
 NAME, LABEL, KIND, MISSING, VALUES = range(len(HEADINGS))

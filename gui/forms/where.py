@@ -9,7 +9,7 @@ from gui.forms.editor import Editor
 from gui.forms.lists import Picker
 from gui.forms.live import Ask, Text, named, stack
 from gui.forms.repeating import Repeater
-from gui.layout import label, row
+from gui.widgets.layout import label, row
 
 
 def where_field(editor: Editor, key: Key, name: str, everyone: Text, help_text: Text) -> Ask:

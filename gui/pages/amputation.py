@@ -21,12 +21,12 @@ from gui.forms.form_page import FormPage
 from gui.forms.lists import Picker
 from gui.forms.live import Ask, Expert, Fields, Says, Shown, named, stack
 from gui.forms.notation import NUMBER, PERCENTS, TEXT, WHOLE
+from gui.forms.preview_study import up_to_amputation
 from gui.forms.repeating import Entries, Repeater, adder, entry_heading, remover
-from gui.forms.so_far import up_to_amputation
 from gui.forms.tables import TextTable
 from gui.forms.where import where_field
-from gui.layout import Card, column, label, row
-from gui.state import StudyState
+from gui.project.state import StudyState
+from gui.widgets.layout import Card, column, label, row
 
 MECHANISMS = {
     "random": "At random",

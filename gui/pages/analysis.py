@@ -15,11 +15,11 @@ from gui.forms.dif import dif_form, preview_categories
 from gui.forms.editor import Setting, fixed
 from gui.forms.form_page import FormPage
 from gui.forms.live import Shown, named
+from gui.forms.preview_study import analysis_alone
 from gui.forms.regression import Rows, count_rows, regression_form
 from gui.forms.repeating import Repeater
-from gui.forms.so_far import analysis_alone
-from gui.layout import label, row
-from gui.state import StudyState
+from gui.project.state import StudyState
+from gui.widgets.layout import label, row
 
 ANALYSES = {"dif": "Item bias (DIF)", "regression": "A regression"}
 INTROS = {

@@ -11,9 +11,6 @@ from engine.findings import Weight
 from engine.study.defaults import new_study
 from engine.study.study import Study
 from engine.wording import counted, listed, quoted
-from gui.data_files import data_paths
-from gui.dialogs import choose_files
-from gui.filing import STUDY_SUFFIXES
 from gui.forms.controls import Typed
 from gui.forms.data_files import FILE_FILTER, differing_between_files, site_files, with_file, with_site_files
 from gui.forms.data_views import Preview, SiteMap, gaps_by_site
@@ -24,8 +21,11 @@ from gui.forms.live import Ask, Fields, Says, Shown, side_panel, stack
 from gui.forms.notation import CODES, TEXT
 from gui.forms.reading import people_form, reading_form, reading_summary, sheet_field
 from gui.forms.repeating import Repeater
-from gui.layout import Card, button, column, label, row
-from gui.state import StudyState
+from gui.project.data_files import data_paths
+from gui.project.state import StudyState
+from gui.shell.filing import STUDY_SUFFIXES
+from gui.widgets.dialogs import choose_files
+from gui.widgets.layout import Card, button, column, label, row
 
 FORMATS = "CSV and other text, Excel, Stata, SPSS, SAS or R, with one row for each person."
 SITE_NAMES = ("site", "centre", "center", "cohort", "study", "country")

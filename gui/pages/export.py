@@ -14,16 +14,16 @@ from engine.report.export import FORMATS, export, planned_files
 from engine.run.folder import check_folder, make_room
 from engine.run.progress import Cancelled
 from engine.wording import counted, listed, quoted
-from gui.data_files import data_paths
-from gui.dialogs import CANCEL, ask, choose_folder, tell
-from gui.filing import Filing, file_name
-from gui.layout import Card, button, column, label, row
-from gui.notices import Notice
 from gui.pages.export_people import PeopleCard
 from gui.pages.project_page import ProjectPage
-from gui.project import Project
+from gui.project.data_files import data_paths
+from gui.project.project import Project
+from gui.runtime.worker import Worker
+from gui.shell.filing import Filing, file_name
+from gui.shell.notices import Notice
 from gui.views.chart import DRAWING
-from gui.worker import Worker
+from gui.widgets.dialogs import CANCEL, ask, choose_folder, tell
+from gui.widgets.layout import Card, button, column, label, row
 
 USES = {
     "pdf": "To read and to share.",

@@ -4,15 +4,15 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from engine.report.datasets import LAYOUTS, write_abilities, write_imputed
+from engine.report.datasets.export import LAYOUTS, write_abilities, write_imputed
 from engine.report.labels import Labels
 from engine.results import Results
 from engine.study.dif import Dif
 from engine.study.methods import NoImputation
-from gui.filing import Filing
 from gui.forms.controls import Dropdown
-from gui.layout import Card, Field, button, column, label, row
-from gui.project import Project
+from gui.project.project import Project
+from gui.shell.filing import Filing
+from gui.widgets.layout import Card, Field, button, column, label, row
 
 
 class PeopleCard(Card):

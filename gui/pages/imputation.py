@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from engine.analysis.design import term_names
 from engine.cohort.cohort import Cohort
+from engine.regression.terms import term_names
 from engine.sample.prepare import prepare
 from engine.sample.roles import ANALYSED
 from engine.sample.suggestions import suggest_auxiliaries
@@ -16,10 +16,10 @@ from gui.forms.form_page import FormPage
 from gui.forms.live import Ask, Expert, Fields, Shown
 from gui.forms.methods import imputes, methods_form, unimputed_names
 from gui.forms.notation import WHOLE
+from gui.forms.preview_study import analysis_alone, up_to_amputation
 from gui.forms.sensitivity import sensitivity_form
-from gui.forms.so_far import analysis_alone, up_to_amputation
-from gui.layout import Card
-from gui.state import StudyState
+from gui.project.state import StudyState
+from gui.widgets.layout import Card
 
 NO_IMPUTATION = "The data are analysed as they are, with nothing filled in."
 

@@ -5,11 +5,11 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from engine.findings import Finding, Weight
-from gui.absent_columns import gathered
-from gui.findings_panel import FindingsPanel
-from gui.layout import column, label, scrolling
-from gui.state import StudyState
+from gui.project.absent_columns import gathered
+from gui.project.state import StudyState
 from gui.steps import blocking, is_prompt, step_of
+from gui.widgets.findings_panel import FindingsPanel
+from gui.widgets.layout import column, label, scrolling
 
 
 class Page(QWidget):

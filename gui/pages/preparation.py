@@ -16,11 +16,11 @@ from gui.forms.form_page import FormPage
 from gui.forms.lists import Picker
 from gui.forms.live import Ask, Fields, Says, Shown, named, stack
 from gui.forms.notation import CODE, NUMBER, NUMBERS, TEXT, Notation, optional
+from gui.forms.preview_study import analysis_alone
 from gui.forms.repeating import Entries, bring_into_view, entry_heading, remover
-from gui.forms.so_far import analysis_alone
 from gui.forms.values import values_text
-from gui.layout import Card, button, column, label, row
-from gui.state import StudyState
+from gui.project.state import StudyState
+from gui.widgets.layout import Card, button, column, label, row
 
 DERIVATIONS = {"bands": "Cut into bands", "log": "Logarithm", "ratio": "Ratio, such as BMI", "sum": "Sum of items"}
 DERIVATION_HELP = {

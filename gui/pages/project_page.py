@@ -1,9 +1,9 @@
 """The base of pages that deal with the run, the results or files, and not with settings alone."""
 
 from engine.findings import Finding
-from gui.filing import Filing
 from gui.pages.page import Page
-from gui.project import Project
+from gui.project.project import Project
+from gui.shell.filing import Filing
 
 
 class ProjectPage(Page):

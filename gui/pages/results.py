@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QListWidget, QStackedWidget
 
 from engine.report.document import Report
 from engine.report.sections.summary import imputations_needed
-from gui.filing import Filing
-from gui.layout import Card, button, column, label, row
-from gui.notices import Notice
 from gui.pages.project_page import ProjectPage
-from gui.project import Project
+from gui.project.project import Project
+from gui.shell.filing import Filing
+from gui.shell.notices import Notice
 from gui.views.section import SectionView
+from gui.widgets.layout import Card, button, column, label, row
 
 
 class ResultsPage(ProjectPage):

@@ -10,14 +10,14 @@ from engine.run.estimate import Estimate, estimate_run
 from engine.sample.prepare import Prepared
 from engine.study.study import Study
 from engine.wording import counted
-from gui.durations import roughly
-from gui.filing import Filing
-from gui.layout import Card, Field, Folded, button, clear, column, label, row
-from gui.outline import outline
+from gui.pages.outline import outline
 from gui.pages.project_page import ProjectPage
-from gui.project import Project
+from gui.project.project import Project
+from gui.runtime.worker import Worker
+from gui.shell.filing import Filing
 from gui.steps import STEPS, TASKS, blocking
-from gui.worker import Worker
+from gui.widgets.durations import roughly
+from gui.widgets.layout import Card, Field, Folded, button, clear, column, label, row
 
 MOST_NOTES = 30
 

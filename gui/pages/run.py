@@ -3,11 +3,11 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar
 
-from gui.durations import roughly
-from gui.filing import Filing
-from gui.layout import Card, button, label, row
 from gui.pages.project_page import ProjectPage
-from gui.project import Project
+from gui.project.project import Project
+from gui.shell.filing import Filing
+from gui.widgets.durations import roughly
+from gui.widgets.layout import Card, button, label, row
 
 STEPS = 1000
 

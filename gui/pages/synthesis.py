@@ -4,11 +4,11 @@ import math
 
 from PySide6.QtWidgets import QWidget
 
-from engine.analysis.design import term_names
 from engine.cohort.cohort import Cohort
 from engine.findings import Refusal
+from engine.regression.terms import term_names
 from engine.sample.prepare import prepare
-from engine.simulation.synthesis import Synthesiser
+from engine.simulation.synthesis.synthesiser import Synthesiser
 from engine.study.regression import Regression
 from engine.study.simulation import Synthesis
 from engine.study.study import Study
@@ -17,10 +17,10 @@ from gui.forms.editor import Setting, fixed
 from gui.forms.form_page import FormPage
 from gui.forms.live import Ask, Fields, Says, Shown, named, stack
 from gui.forms.notation import NUMBER, WHOLE
+from gui.forms.preview_study import analysis_alone
 from gui.forms.repeating import Repeater
-from gui.forms.so_far import analysis_alone
-from gui.layout import Card, button, label, row
-from gui.state import StudyState
+from gui.project.state import StudyState
+from gui.widgets.layout import Card, button, label, row
 
 CORRELATIONS = {"latent": "As strong as in my data", "observed": "Pearson's, on the codes"}
 CORRELATIONS_HELP = {

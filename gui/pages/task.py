@@ -8,14 +8,15 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QSizePolicy
 
 from engine.study.study import Task
-from gui import preferences, recovery
-from gui.dialogs import tell
-from gui.filing import Filing
-from gui.layout import Card, button, clear, column, label, row, tooltip
 from gui.pages.project_page import ProjectPage
-from gui.project import Project
+from gui.project import recovery
+from gui.project.project import Project
+from gui.runtime import preferences
+from gui.shell.filing import Filing
 from gui.steps import TASKS
-from gui.theme import icon
+from gui.widgets.dialogs import tell
+from gui.widgets.layout import Card, button, clear, column, label, row, tooltip
+from gui.widgets.theme import icon
 from resources.examples import EXAMPLES
 
 RECENT_SHOWN = 6

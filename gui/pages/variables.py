@@ -9,7 +9,7 @@ from gui.forms.live import Fields, Says, side_panel
 from gui.forms.repeating import Repeater
 from gui.forms.variable_details import Details
 from gui.forms.variable_table import VariableTable, concerns
-from gui.state import StudyState
+from gui.project.state import StudyState
 
 MOST_ASKED = 10  # selected variables whose questions are shown at once
 

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QApplication, QGraphicsScene, QGraphicsView, QMenu
 
 from engine.files import replacing
 from engine.report.document import Chart, Drawing
-from gui.filing import Filing, file_name
 from gui.forms.controls import Dropdown
-from gui.layout import Card, button, label, row
-from gui.worker import Worker
+from gui.runtime.worker import Worker
+from gui.shell.filing import Filing, file_name
+from gui.widgets.layout import Card, button, label, row
 
 DRAWING = Lock()  # Matplotlib's caches are shared between threads, so one figure is drawn at a time
 FIT_DPI = 112
@@ -24,14 +24,14 @@ IMAGE_KINDS = {"png": "PNG image (300 dpi)", "svg": "SVG drawing", "pdf": "PDF d
 
 
 def _image(drawing: Drawing, dpi: float) -> QImage:
-    from engine.report.render import png_bytes
+    from engine.report.figures.render import png_bytes
 
     with DRAWING:
         return QImage.fromData(png_bytes(drawing, dpi)).convertToFormat(QImage.Format.Format_RGB32)
 
 
 def _save(drawing: Drawing, path: Path, suffix: str) -> None:
-    from engine.report.render import image_bytes, laid_out
+    from engine.report.figures.render import image_bytes, laid_out
 
     with DRAWING, replacing(path) as scratch:
         scratch.write_bytes(image_bytes(laid_out(drawing), suffix))

@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QWidget
 
 from engine.report.document import Chart, Paragraph, Section, Table
-from gui.filing import Filing
-from gui.layout import Card, Tone, button, column, label, row, scrolling
+from gui.shell.filing import Filing
 from gui.views.chart import ChartView
 from gui.views.slices import Slices
 from gui.views.table import TableView
+from gui.widgets.layout import Card, Tone, button, column, label, row, scrolling
 
 TONES: dict[str, Tone] = {"finding": "info", "attention": "attention"}
 AROUND_TABLE = 66  # pixels, of margins and scroll bars

@@ -11,12 +11,12 @@ from PySide6.QtCore import QMimeData, QRect, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QColor, QFont, QFontMetrics, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QSizePolicy, QTableWidget, QTableWidgetItem, QWidget
 
-from engine.report.clipboard import table_html, table_text
 from engine.report.document import Table, TableRow
-from gui.layout import Card, button, label, row
-from gui.theme import colours
+from engine.report.writers.clipboard import table_html, table_text
 from gui.views.slices import Slices
 from gui.views.sorting import sorted_rows
+from gui.widgets.layout import Card, button, label, row
+from gui.widgets.theme import colours
 
 WIDEST, NARROWEST = 76, 28  # characters; text wraps between these widths, as far as the window asks for
 WIDEST_HEADING = 12

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.analysis.regression import RegressionAnalysis
+from engine.analysis.regression.analysis import RegressionAnalysis
 from engine.sample.completed import Completed
 from engine.study.regression import Regression
 from tests.samples import make_sample

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from engine.analysis.auc import auc, pool_auc
 from engine.analysis.pooling import joint_test, pool
+from engine.analysis.regression.auc import auc, pool_auc
 
 
 def pooled(estimates, variance, df=np.inf):

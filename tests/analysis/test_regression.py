@@ -4,11 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.analysis import regression_rows
-from engine.analysis.auc import auc
-from engine.analysis.design import term_names
-from engine.analysis.regression import RegressionAnalysis
-from engine.analysis.regression_advice import check_sensitivity
+from engine.analysis.regression import rows as regression_rows
+from engine.analysis.regression.advice import check_sensitivity
+from engine.analysis.regression.analysis import RegressionAnalysis
+from engine.analysis.regression.auc import auc
+from engine.regression.terms import term_names
 from engine.sample.completed import Completed
 from engine.study.methods import Sensitivity
 from tests.analysis.regression_data import (

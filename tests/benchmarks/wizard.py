@@ -16,9 +16,9 @@ from pathlib import Path
 from resources import FOLDER
 
 LAUNCH = """
-import os, main, gui.window
+import os, main, gui.shell.window
 from PySide6.QtCore import QTimer
-gui.window.Window.paintEvent = lambda *_: QTimer.singleShot(0, lambda: os._exit(0))
+gui.shell.window.Window.paintEvent = lambda *_: QTimer.singleShot(0, lambda: os._exit(0))
 main.main([])
 """
 MOST_REPETITIONS = 100

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from engine.cohort import delimited, layout
 from engine.cohort.cohort import open_cohort
+from engine.cohort.readers import delimited, layout
 from engine.findings import Refusal
 from tests.data_files import answered, blocking, contents, finding_of, opened, refusal_of, shown, study_of, written
 

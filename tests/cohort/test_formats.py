@@ -16,8 +16,9 @@ from rdata.conversion.to_r import ConverterFromPythonToR, build_r_list, build_r_
 from rdata.parser import RObjectType
 from rdata.unparser import unparse_file
 
-from engine.cohort import limits, packages
+from engine.cohort import limits
 from engine.cohort.cohort import open_cohort
+from engine.cohort.readers import stata_spss_sas
 from engine.findings import Refusal
 from tests.data_files import answered, blocking, contents, finding_of, opened, refusal_of, shown, study_of, written
 
@@ -224,7 +225,7 @@ def test_single_precision_is_read_as_it_was_typed(tmp_path):
 @pytest.mark.parametrize("suffix", ["dta", "sav", "zsav", "xpt"])
 @pytest.mark.parametrize("cells", [128, 200])
 def test_a_long_file_is_read_in_pieces(tmp_path, monkeypatch, suffix, cells):
-    monkeypatch.setattr(packages, "_CELLS_AT_ONCE", cells)
+    monkeypatch.setattr(stata_spss_sas, "_CELLS_AT_ONCE", cells)
     assert contents(opened(saved(tmp_path, suffix))) == FRAME.to_dict("list")
 
 

@@ -9,8 +9,8 @@ from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
 from gui.app import open_window
-from gui.state import StudyState
-from gui.theme import apply_theme
+from gui.project.state import StudyState
+from gui.widgets.theme import apply_theme
 from tests.gui.driving import User
 from tests.gui.driving import settle as wait_until_idle
 from tests.gui.small_studies import regression_study, run_to_results, write_cohort

@@ -6,8 +6,8 @@ import tempfile
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from gui import preferences
 from gui.app import open_window
+from gui.runtime import preferences
 from resources import manual_folder
 from resources.examples import EXAMPLES
 from tests.gui.driving import settle

@@ -2,7 +2,7 @@ import threading
 
 from PySide6.QtCore import QObject
 
-from gui.worker import Worker
+from gui.runtime.worker import Worker
 from tests.gui.driving import wait_until
 
 

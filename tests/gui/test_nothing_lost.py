@@ -12,9 +12,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from engine.study.file import read_study, write_study
-from gui import preferences, recovery
 from gui.app import open_window
-from gui.errors import ErrorReporter, log_file
+from gui.project import recovery
+from gui.runtime import preferences
+from gui.runtime.errors import ErrorReporter, log_file
 from resources import FOLDER
 from resources.examples import EXAMPLES
 from tests.gui.driving import click, find, press, settle, wait_until, words
@@ -139,7 +140,7 @@ import os, sys
 from pathlib import Path
 from engine.study.study import Study
 from PySide6.QtCore import QCoreApplication
-from gui.project import Project
+from gui.project.project import Project
 project = Project(QCoreApplication([]))
 project.open(Study())
 project.state.edit({("data", "file"): sys.argv[1], ("title",): "Half done"})

@@ -7,11 +7,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QTableWidgetSelectionRange
 
 from engine.report.document import Cell, Chart, Drawing, Heading, Section, Table, TableRow
-from gui.durations import roughly
-from gui.layout import tooltip
 from gui.views.chart import ChartView
 from gui.views.section import SectionView
 from gui.views.table import Grid
+from gui.widgets.durations import roughly
+from gui.widgets.layout import tooltip
 from tests.gui.driving import click, find, settle, words
 from tests.gui.forms import enter
 from tests.gui.small_studies import regression_study, run_to_results

@@ -11,11 +11,11 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication
 
 from engine import __version__
-from gui import theme
-from gui.about import About
-from gui.manual import Manual, manual_pages
+from gui.runtime.worker import Worker
+from gui.shell.about import About
+from gui.shell.manual import Manual, manual_pages
 from gui.steps import STEPS
-from gui.worker import Worker
+from gui.widgets import theme
 from resources import FOLDER, manual_folder
 from tests.gui.driving import click, settle, words
 from tests.gui.small_studies import regression_study, write_cohort
@@ -23,13 +23,13 @@ from tests.gui.small_studies import regression_study, write_cohort
 FIRST_PAGE = """
 import sys
 from PySide6.QtWidgets import QApplication
-import gui.window
+import gui.shell.window
 from gui.app import open_window
-gui.window.load_libraries = lambda: None
+gui.shell.window.load_libraries = lambda: None
 application = QApplication([])
 open_window()
 print(*{"numpy", "pandas", "scipy", "matplotlib"} & set(sys.modules))
-gui.worker.wait_for_threads()
+gui.runtime.worker.wait_for_threads()
 """
 
 

@@ -6,7 +6,7 @@ import statsmodels.api as sm
 from scipy.special import expit
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
-from engine.imputation.plan import choose_models
+from engine.imputation.chained.plan import choose_models
 from engine.study.methods import Mice
 from tests.imputation.data import KINDS, imputed, lacking, mixed, mixed_columns
 from tests.samples import make_sample

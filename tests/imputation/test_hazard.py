@@ -8,9 +8,9 @@ import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from engine.imputation.chained.hazard import with_own_hazards
+from engine.imputation.chained.plan import choose_models, plan
 from engine.imputation.diagnostics import diagnose
-from engine.imputation.hazard import with_own_hazards
-from engine.imputation.plan import choose_models, plan
 from engine.study.methods import Cqi, Mice
 from tests.imputation.data import KINDS, imputed, lacking, mixed_columns
 from tests.studies import prepared_from, regression, study_on

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.imputation.categorical import CategoricalStep
-from engine.imputation.continuous import LinearStep
+from engine.imputation.chained.categorical import CategoricalStep
+from engine.imputation.chained.continuous import LinearStep
 from engine.imputation.diagnostics import diagnose
 from engine.sample.assembly import CUMULATIVE_HAZARD
 from engine.study.methods import Mice

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from engine.models.mimic import Mimic, NotEstimable
-from engine.models.mimic_responses import Cells, Responses
+from engine.models.mimic.model import Mimic, NotEstimable
+from engine.models.mimic.responses import Cells, Responses
 from tests.validation.dif_data import beside_mirt, simulate
 
 

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from engine.cohort.cohort import open_cohort
 from engine.findings import Refusal
-from engine.report import dataset_formats
-from engine.report.dataset_names import legal_names
-from engine.report.datasets import LAYOUTS, write_abilities, write_imputed
+from engine.report.datasets import formats
+from engine.report.datasets.export import LAYOUTS, write_abilities, write_imputed
+from engine.report.datasets.names import legal_names
 from engine.results import People
 from engine.run.runner import run_study
 from engine.study.study import Study
@@ -143,7 +143,7 @@ def test_a_failed_write_leaves_the_old_file(run, tmp_path, monkeypatch):
         path.write_text("half")
         raise OSError("No space left on device")
 
-    monkeypatch.setitem(dataset_formats.WRITERS, "r", fill_the_disk)
+    monkeypatch.setitem(formats.WRITERS, "r", fill_the_disk)
     (tmp_path / "imputed.rds").write_text("old")
     with pytest.raises(OSError, match="No space"):
         exported(run, tmp_path, "r")

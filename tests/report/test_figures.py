@@ -5,11 +5,11 @@ import pytest
 from matplotlib.colors import to_rgb
 from matplotlib.text import Text
 
-from engine.report.cell_map import cell_map_views
 from engine.report.document import Chart
-from engine.report.interval_plot import Panel, PlotRow, Point, interval_views
-from engine.report.render import laid_out
-from engine.report.style import TALLEST, WIDTH, series
+from engine.report.figures.cell_map import cell_map_views
+from engine.report.figures.interval_plot import Panel, PlotRow, Point, interval_views
+from engine.report.figures.render import laid_out
+from engine.report.figures.style import TALLEST, WIDTH, series
 from tests.report import runs
 
 LONG = "Wide Words Of A Very Long Label " * 5

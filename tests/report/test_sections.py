@@ -5,11 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine.analysis.regression import RegressionAnalysis
+from engine.analysis.regression.analysis import RegressionAnalysis
 from engine.report.build import build_report
 from engine.report.document import Table
+from engine.report.figures.render import draw_figure
 from engine.report.labels import Labels
-from engine.report.render import draw_figure
 from engine.report.sections.summary import imputations_needed
 from engine.run.archive import load_results, save_results
 from engine.simulation.evaluation import summarise

@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.report import cells
-from engine.report.clipboard import table_html, table_text
 from engine.report.document import Heading, Table
 from engine.report.safe_text import file_name, not_a_formula
-from engine.report.tables_csv import write_csv, write_tables
+from engine.report.writers.clipboard import table_html, table_text
+from engine.report.writers.tables_csv import write_csv, write_tables
 from tests.report import runs
 
 

@@ -10,10 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from engine.report import cells, pdf
+from engine.report import cells
 from engine.report.document import Chart, Drawing, Heading, Report, Section, Table
 from engine.report.export import FORMATS, export, planned_files
-from engine.report.page_layout import TEXT_WIDTH, broken, table_parts, text_width
+from engine.report.writers import pdf
+from engine.report.writers.page_layout import TEXT_WIDTH, broken, table_parts, text_width
 from tests.report import runs
 
 DOCUMENTS = ("pdf", "docx", "xlsx")
@@ -153,7 +154,7 @@ def test_a_failed_write_leaves_the_old_file_whole(tmp_path, monkeypatch):
 
 
 def test_a_table_too_large_for_the_workbook_is_pointed_out(tmp_path, monkeypatch):
-    monkeypatch.setattr("engine.report.workbook.MOST_CELLS", 200)
+    monkeypatch.setattr("engine.report.writers.workbook.MOST_CELLS", 200)
     export(runs.awkward(), report_with(), tmp_path, ["xlsx"])
     assert "“sites” has 24 rows: export the CSV tables" in runs.file_text(tmp_path / "report.xlsx")
 

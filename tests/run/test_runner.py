@@ -4,7 +4,7 @@ import pytest
 import statsmodels.formula.api as smf
 from statsmodels.stats.multitest import multipletests
 
-from engine.analysis.regression import RegressionAnalysis
+from engine.analysis.regression.analysis import RegressionAnalysis
 from engine.findings import Refusal
 from engine.imputation import registry
 from engine.results import TABLES

@@ -4,12 +4,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.analysis.regression import RegressionAnalysis
+from engine.analysis.regression.analysis import RegressionAnalysis
 from engine.findings import Refusal
 from engine.sample.completed import Completed
 from engine.sample.sample import Derivation, SkipRule
-from engine.simulation.synthesis import Synthesiser
-from engine.simulation.synthesis_copula import fit_copulas, latent_correlations
+from engine.simulation.synthesis.copula import fit_copulas, latent_correlations
+from engine.simulation.synthesis.synthesiser import Synthesiser
 from engine.study.simulation import Synthesis
 from tests.analysis.regression_data import OUTCOMES, Outcome, cohort, setting, with_gaps
 

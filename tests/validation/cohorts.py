@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, ndtri
 
-from engine.analysis.regression import RegressionAnalysis
+from engine.analysis.regression.analysis import RegressionAnalysis
 from engine.imputation.registry import impute
 from engine.sample.completed import Completed
 from engine.sample.follow_up import nelson_aalen

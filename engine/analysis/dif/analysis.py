@@ -15,9 +15,9 @@ from engine.analysis.dif.dependence import structure
 from engine.analysis.dif.tables import pooled_tables
 from engine.arrays import Floats, Row, Tables
 from engine.findings import Log, note, warning
-from engine.models.mimic import Fit, Mimic, NotEstimable
-from engine.models.mimic_links import LINKS
-from engine.models.mimic_responses import Responses
+from engine.models.mimic.links import LINKS
+from engine.models.mimic.model import Fit, Mimic, NotEstimable
+from engine.models.mimic.responses import Responses
 from engine.sample.completed import Completed
 from engine.sample.sample import Sample
 from engine.study.dif import Dif

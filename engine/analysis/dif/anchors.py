@@ -9,8 +9,8 @@ import numpy as np
 
 from engine.analysis.pooling import joint_test
 from engine.arrays import Floats
-from engine.models.mimic import Fit, Mimic, NotEstimable
-from engine.models.mimic_responses import Responses
+from engine.models.mimic.model import Fit, Mimic, NotEstimable
+from engine.models.mimic.responses import Responses
 
 LEVEL = 0.05
 CONTENDERS = 3

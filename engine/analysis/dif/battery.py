@@ -8,7 +8,7 @@ import numpy as np
 from engine.analysis.dif.categories import categorise, group_of
 from engine.arrays import Floats, Integers, Mask
 from engine.findings import Log
-from engine.models.mimic_responses import UNANSWERED, Cells, Responses
+from engine.models.mimic.responses import UNANSWERED, Cells, Responses
 from engine.sample.completed import Completed
 from engine.sample.sample import Sample
 from engine.study.dif import Dif

@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Floats, Integers, Row
 from engine.cohort.variable import Variable
 from engine.findings import Log, note
-from engine.models.mimic_responses import UNANSWERED
+from engine.models.mimic.responses import UNANSWERED
 from engine.sample.sample import Sample
 from engine.study.dif import Dif
 from engine.wording import counted, listed, quoted

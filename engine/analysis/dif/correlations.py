@@ -4,7 +4,7 @@ import numpy as np
 from scipy import special
 
 from engine.arrays import Floats, Integers
-from engine.models.mimic_responses import UNANSWERED, Cells
+from engine.models.mimic.responses import UNANSWERED, Cells
 
 MOST_ROWS = 20_000  # of each group; they give correlations to about 0.01
 FEWEST_PAIRS = 10

@@ -4,9 +4,9 @@ import numpy as np
 
 from engine.analysis.dif.categories import Scale
 from engine.arrays import Floats, Row
-from engine.models.mimic import Fit
-from engine.models.mimic_links import Link
-from engine.models.mimic_responses import Responses
+from engine.models.mimic.links import Link
+from engine.models.mimic.model import Fit
+from engine.models.mimic.responses import Responses
 
 ABILITIES = np.linspace(-4, 4, 33)  # at which the curves are reported
 _STANDARD = np.linspace(-5, 5, 101)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from engine.arrays import Row
 from engine.report.dif.comparisons import Comparison
 from engine.report.document import Chart, Drawing
+from engine.report.figures.plots import grid_height, legend_height, paged, panels, series_legend
+from engine.report.figures.style import WIDTH, series
 from engine.report.frames import grouped
-from engine.report.plots import grid_height, legend_height, paged, panels, series_legend
-from engine.report.style import WIDTH, series
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

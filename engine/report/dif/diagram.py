@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from engine.report.dif.comparisons import Comparison
 from engine.report.document import Chart, Drawing
-from engine.report.style import BLUE, GREY, INK, PALE, RED, SMALL, WIDTH, wrapped
+from engine.report.figures.style import BLUE, GREY, INK, PALE, RED, SMALL, WIDTH, wrapped
 from engine.wording import counted
 
 if TYPE_CHECKING:

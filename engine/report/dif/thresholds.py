@@ -10,10 +10,10 @@ import numpy as np
 from engine.arrays import Row
 from engine.report.dif.comparisons import Comparison
 from engine.report.document import Chart, Drawing
+from engine.report.figures.plots import grid_height, legend, legend_height, paged, panels
+from engine.report.figures.style import GREY, INK, WIDTH, series
 from engine.report.frames import distinct, grouped, rows_of, table_of
 from engine.report.labels import rate_text
-from engine.report.plots import grid_height, legend, legend_height, paged, panels
-from engine.report.style import GREY, INK, WIDTH, series
 from engine.study.methods import NoImputation
 
 if TYPE_CHECKING:

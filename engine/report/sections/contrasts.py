@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from engine.arrays import Row
 from engine.report import cells
 from engine.report.document import Block, Chart, Drawing, Heading, Table
+from engine.report.figures.plots import grid_height, legend_height, paged, panels, ratio_ticks, series_legend, view_name
+from engine.report.figures.style import GREY, WIDTH, series, wrapped
 from engine.report.frames import distinct, grouped, indexed, records
-from engine.report.plots import grid_height, legend_height, paged, panels, ratio_ticks, series_legend, view_name
 from engine.report.sections.model import Model
-from engine.report.style import GREY, WIDTH, series, wrapped
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -9,11 +9,11 @@ import pandas as pd
 from engine.arrays import Row
 from engine.report import cells
 from engine.report.document import Block, Cell, Chart, Drawing, Heading, Section, Table
+from engine.report.figures.interval_plot import Panel, PlotRow, Point, interval_views
+from engine.report.figures.plots import grid_height, legend, legend_height, paged, panels, view_name
+from engine.report.figures.style import BLUE, ORANGE, SKY, WIDTH
 from engine.report.frames import distinct, grouped, indexed, records, table_of
-from engine.report.interval_plot import Panel, PlotRow, Point, interval_views
 from engine.report.labels import Labels
-from engine.report.plots import grid_height, legend, legend_height, paged, panels, view_name
-from engine.report.style import BLUE, ORANGE, SKY, WIDTH
 from engine.results import Results
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from engine.arrays import Row
 from engine.report import cells
 from engine.report.cells import known
 from engine.report.document import Chart, Heading, Section, Table
+from engine.report.figures.interval_plot import PlotRow, interval_views
+from engine.report.figures.plots import chart_of
 from engine.report.frames import distinct, grouped, indexed, records
-from engine.report.interval_plot import PlotRow, interval_views
-from engine.report.plots import chart_of
 from engine.report.sections.model import Model
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from engine.imputation.continuous import HEAP
-from engine.imputation.hazard import FEWEST_EVENTS
-from engine.imputation.plan import MANY_GAPS
+from engine.imputation.chained.continuous import HEAP
+from engine.imputation.chained.hazard import FEWEST_EVENTS
+from engine.imputation.chained.plan import MANY_GAPS
 from engine.report.cells import capitalised
 from engine.report.citations import cite
 from engine.report.frames import distinct, grouped, records

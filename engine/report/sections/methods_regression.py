@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from engine.analysis.design import AUC
+from engine.regression.terms import AUC
 from engine.report import cells
 from engine.report.citations import cite
 from engine.report.frames import distinct, grouped, records

@@ -6,8 +6,8 @@ import numpy as np
 
 from engine.arrays import Row
 from engine.report import cells
-from engine.report.cell_map import cell_map_views
 from engine.report.document import Block, Chart, Heading, Paragraph, Section, Table
+from engine.report.figures.cell_map import cell_map_views
 from engine.report.frames import distinct, grouped, indexed, records
 from engine.report.labels import Labels
 from engine.report.sections.descriptives import descriptive_table

@@ -8,8 +8,8 @@ from itertools import chain
 from engine.arrays import Row
 from engine.report import cells
 from engine.report.document import Cell, TableRow
+from engine.report.figures.interval_plot import Panel, Point
 from engine.report.frames import grouped, records
-from engine.report.interval_plot import Panel, Point
 from engine.report.labels import Labels
 from engine.results import Results
 from engine.study.regression import Regression

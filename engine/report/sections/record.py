@@ -5,9 +5,9 @@ from engine.findings import Weight
 from engine.report import cells
 from engine.report.cells import known
 from engine.report.document import Cell, Heading, Paragraph, Section, Table
+from engine.report.figures.plots import view_name
 from engine.report.frames import records
 from engine.report.labels import Labels, rate_text
-from engine.report.plots import view_name
 from engine.results import Results
 from engine.study.file import study_text
 from engine.wording import quoted

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from engine.analysis.design import AUC
 from engine.arrays import Row
+from engine.regression.terms import AUC
 from engine.report import cells
 from engine.report.cells import EMPTY, known
 from engine.report.document import Block, Cell, Chart, Heading, Section, Table
+from engine.report.figures.interval_plot import PlotRow, interval_views
 from engine.report.frames import distinct, grouped, indexed, records
-from engine.report.interval_plot import PlotRow, interval_views
 from engine.report.sections.contrasts import by_contrast, contrast_blocks, contrast_rows, contrast_title
 from engine.report.sections.model import MODEL_TITLES, Model
 from engine.wording import listed

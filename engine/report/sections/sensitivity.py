@@ -7,10 +7,10 @@ from engine.arrays import Row
 from engine.report import cells
 from engine.report.cells import known
 from engine.report.document import Chart, Drawing, Heading, Paragraph, Section, Table
+from engine.report.figures.plots import ratio_ticks
+from engine.report.figures.style import BLUE, GREY, RED, SKY, WIDTH, wrapped
 from engine.report.frames import grouped, indexed, records
-from engine.report.plots import ratio_ticks
 from engine.report.sections.model import Model
-from engine.report.style import BLUE, GREY, RED, SKY, WIDTH, wrapped
 from engine.study.methods import Sensitivity
 from engine.wording import listed
 

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from engine.analysis.design import INTERCEPT
 from engine.arrays import Floats, Row
+from engine.regression.terms import INTERCEPT
 from engine.report import cells
 from engine.report.cells import known
 from engine.report.document import Block, Cell, Chart, Drawing, Heading, Section, Table
+from engine.report.figures.interval_plot import Panel, PlotRow, Point, interval_views
+from engine.report.figures.plots import chart_of, grid_height, legend_height, paged, panels, series_legend
+from engine.report.figures.style import INK, WIDTH, series
 from engine.report.frames import distinct, grouped, indexed, records, table_of
-from engine.report.interval_plot import Panel, PlotRow, Point, interval_views
-from engine.report.plots import chart_of, grid_height, legend_height, paged, panels, series_legend
 from engine.report.sections.amputation import failure_tables
 from engine.report.sections.measures import measures
 from engine.report.sections.model import Model
-from engine.report.style import INK, WIDTH, series
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -12,10 +12,10 @@ from engine.arrays import Floats, Integers, Row
 from engine.report import cells
 from engine.report.cells import known
 from engine.report.document import Block, Cell, Chart, Drawing, Heading, Section, Table
+from engine.report.figures.interval_plot import Panel, PlotRow, Point, interval_views
+from engine.report.figures.plots import chart_of, paged, view_name
 from engine.report.frames import distinct, grouped, indexed, records, table_of
-from engine.report.interval_plot import Panel, PlotRow, Point, interval_views
 from engine.report.labels import Labels
-from engine.report.plots import chart_of, paged, view_name
 from engine.report.sections.amputation import failure_tables
 from engine.report.sections.measures import PLACES, measures
 from engine.report.sections.model import Model

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from engine.analysis.design import AUC
 from engine.findings import Weight
+from engine.regression.terms import AUC
 from engine.report import cells
 from engine.report.document import Paragraph, Section
 from engine.report.frames import distinct, grouped, records, table_of

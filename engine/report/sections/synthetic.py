@@ -8,11 +8,11 @@ from engine.arrays import Row
 from engine.report import cells
 from engine.report.cells import known
 from engine.report.document import Block, Cell, Chart, Drawing, Heading, Section, Table
+from engine.report.figures.plots import panels
+from engine.report.figures.style import BLUE, GREY, WIDTH
 from engine.report.frames import distinct, grouped, indexed, records
 from engine.report.labels import Labels
-from engine.report.plots import panels
 from engine.report.sections.descriptives import MOST_SITE_COLUMNS
-from engine.report.style import BLUE, GREY, WIDTH
 from engine.results import Results
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@ import pytest
 
 from engine.analysis.dif.checks import categories_preview, check_dif
 from engine.analysis.dif.correlations import latent_correlations
-from engine.models.mimic_responses import Cells
+from engine.models.mimic.responses import Cells
 from engine.study.preparation import Derived
 from engine.study.study import Study
 from tests.validation.dif_data import set_up, simulate

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QApplication, QComboBox, QLabel, QLineEdit, QScrol
 
 from engine.study.study import Study
 from gui.forms.editor import Editor
-from gui.layout import Folded
 from gui.steps import position, steps_for
+from gui.widgets.layout import Folded
 from tests.gui.driving import click, find, name_of, settle, wait_until
 
 MARKUP = "<b>R&D</b>"

@@ -8,7 +8,7 @@ from scipy import stats
 from engine.cohort.cohort import open_cohort
 from engine.report.dif.sections import dif_methods, dif_sections, dif_summary
 from engine.report.document import Chart, Table
-from engine.report.render import png_bytes
+from engine.report.figures.render import png_bytes
 from engine.run.archive import load_results, save_results
 from engine.run.runner import run_study
 from engine.study.study import Study

@@ -1,0 +1,1 @@
+"""Regression as an analysis: fitted to every imputation, then pooled over imputations and sites."""

@@ -1,0 +1,1 @@
+"""Each file format's table, as columns of cells."""

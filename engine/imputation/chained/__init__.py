@@ -1,0 +1,1 @@
+"""Chained equations, for MICE and CQI."""

@@ -1,0 +1,1 @@
+"""The MIMIC model of item responses."""

@@ -1,0 +1,1 @@
+"""Files of individual values, written only on request."""

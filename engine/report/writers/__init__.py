@@ -1,0 +1,1 @@
+"""The report, or its tables, in each file format."""

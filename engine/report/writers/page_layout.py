@@ -1,0 +1,179 @@
+"""How text and tables fit a page. The PDF and the Word file share it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from itertools import groupby
+from pathlib import Path
+
+import matplotlib
+from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.ttfonts import TTFont
+
+from engine.report.document import Cell, Heading, Table, TableRow
+from engine.report.figures.style import WIDTH
+from engine.report.safe_text import printable
+
+REGULAR, BOLD, MONO = "DejaVuSans", "DejaVuSans-Bold", "DejaVuSansMono"
+
+# In points.
+PAGE = (595.3, 841.9)  # A4
+TEXT_WIDTH = WIDTH * 72
+SIDE_MARGIN = (PAGE[0] - TEXT_WIDTH) / 2
+END_MARGIN = 58
+TABLE_SIZE = 7.5
+PADDING = 4
+INDENT = 9
+
+_NARROWEST_TEXT = 105  # of a column of words, before the table is split instead
+_WIDEST_WORD = 90  # a longer word is broken
+_WIDEST_NEED = 160  # what a column may claim, however long its text
+_SMALLEST_SCALE = 0.88  # of the type, to keep a table in one part
+_NARROWEST_TABLE = 300
+
+
+@cache
+def register_fonts() -> None:
+    """DejaVu comes with matplotlib, and covers Latin, Greek and Cyrillic."""
+    for name in (REGULAR, BOLD, MONO):
+        pdfmetrics.registerFont(TTFont(name, Path(matplotlib.get_data_path(), "fonts", "ttf", f"{name}.ttf")))
+
+
+@lru_cache(maxsize=8192)
+def text_width(text: str, font: str = REGULAR) -> float:
+    register_fonts()
+    return pdfmetrics.stringWidth(text, font, TABLE_SIZE)
+
+
+def broken(text: str, width: float, font: str = REGULAR) -> list[str]:
+    """Lines no wider than `width`, broken between words where that is enough."""
+    lines = []
+    for paragraph in printable(text).replace("\t", " ").split("\n"):
+        line = ""
+        for word in [paragraph] if text_width(paragraph, font) <= width else paragraph.split(" "):
+            if line and text_width(f"{line} {word}", font) > width:
+                lines.append(line)
+                line = ""
+            line = f"{line} {word}" if line else word
+            while len(line) > 1 and text_width(line, font) > width:
+                fits = next(end for end in range(1, len(line)) if text_width(line[: end + 1], font) > width)
+                lines.append(line[:fits])
+                line = line[fits:]
+        lines.append(line)
+    return lines
+
+
+def spans_table(row: TableRow) -> bool:
+    """A group's heading with nothing beside it may take the whole width."""
+    return row.role == "group" and not any(cell.text for cell in row.cells[1:])
+
+
+@dataclass(frozen=True)
+class Part:
+    """As many of a table's columns as fit across the page."""
+
+    title: str
+    headings: tuple[Heading, ...]
+    rows: tuple[TableRow, ...]
+    widths: tuple[float, ...]
+    footnotes: tuple[str, ...]
+    scale: float  # of the type and its padding
+
+    def spanners(self) -> list[tuple[str, int, int]]:
+        """Text, first column and number of columns; empty if there are no spanners."""
+        runs = [list(run) for _, run in groupby(range(len(self.headings)), lambda at: self.headings[at].spanner)]
+        spanners = [(self.headings[run[0]].spanner, run[0], len(run)) for run in runs]
+        return spanners if any(text for text, _, _ in spanners) else []
+
+
+def table_parts(table: Table) -> list[Part]:
+    """The table whole, in smaller type if need be; or else in parts that repeat its stub and its footnotes."""
+    stub = list(range(table.stub))
+    single, stacked = (
+        [_column_widths(table, at, stack) for at in range(len(table.headings))] for stack in (False, True)
+    )
+    # Two lines to a number double a table's length, so they must halve its parts.
+    stack = 2 * len(_shared_out(table, stacked)) <= len(_shared_out(table, single))
+    least, most = zip(*(stacked if stack else single), strict=True)
+    chosen = _shared_out(table, stacked if stack else single)
+    parts = []
+    for number, others in enumerate(chosen, 1):
+        columns = stub + others
+        scale = min(1, TEXT_WIDTH / sum(least[at] for at in columns))
+        widths = _fitted([scale * least[at] for at in columns], [scale * most[at] for at in columns])
+        rooms = {at: width / scale - 2 * PADDING for at, width in zip(columns, widths, strict=True)}
+        # If one heading needs two lines, all take them.
+        tight = any(text_width(table.headings[at].text, BOLD) > rooms[at] for at in columns)
+        headings = [replace(h, text=_stacked(h.text)) if tight else h for at in columns for h in [table.headings[at]]]
+        rows = [TableRow(tuple(_cell(row.cells[at], stack) for at in columns), row.role) for row in table.rows]
+        title = f"{table.title} (part {number} of {len(chosen)})" if len(chosen) > 1 else table.title
+        parts.append(Part(title, tuple(headings), tuple(rows), widths, table.footnotes, scale))
+    return parts
+
+
+def _stacked(text: str) -> str:
+    """Text that must wrap does so before its closing bracket, which then stays in one piece."""
+    if text.endswith(")") and "\n" not in text:
+        return "\n(".join(text.rsplit(" (", 1))
+    return text
+
+
+def _cell(cell: Cell, stack: bool) -> Cell:
+    return Cell(_stacked(cell.text), cell.value) if stack and cell.value is not None else cell
+
+
+def _column_widths(table: Table, at: int, stack: bool) -> tuple[float, float]:
+    """The least width that reads well, and the width at which nothing wraps."""
+    heading = table.headings[at]
+    body = 0.0
+    for row in table.rows:
+        if not spans_table(row):
+            cell, font = row.cells[at], BOLD if row.role == "group" and not at else REGULAR
+            indent = INDENT if row.role == "level" and not at else 0
+            body = max(body, indent + _widest(_cell(cell, stack).text, font))
+    sharing = sum(other.spanner == heading.spanner for other in table.headings)
+    name, _, bracket = _stacked(heading.text).partition("\n")
+    words = [text_width(word, BOLD) for word in (*name.split(), bracket)]
+    words += [text_width(word, BOLD) / sharing for word in heading.spanner.split()]
+    # Long labels get more room, so that they take about three lines.
+    limit = min(max(body / 3, _NARROWEST_TEXT), _WIDEST_NEED) if heading.align == "left" else _WIDEST_NEED
+    least = max(min(body, limit), min(max(words), _WIDEST_WORD))
+    most = max(body, least, _widest(heading.text, BOLD), text_width(heading.spanner, BOLD) / sharing)
+    return least + 2 * PADDING + 1, most + 2 * PADDING + 1
+
+
+def _widest(text: str, font: str) -> float:
+    return max(text_width(line, font) for line in text.split("\n"))
+
+
+def _shared_out(table: Table, widths: Sequence[tuple[float, float]]) -> list[list[int]]:
+    """The columns after the stub, in the fewest parts and about evenly."""
+    least = [width for width, _ in widths]
+    room = TEXT_WIDTH / _SMALLEST_SCALE - sum(least[: table.stub])
+    runs = list(_kept_together(table, least, room))
+
+    def filled(limit: float) -> list[list[int]]:
+        parts: list[list[int]] = [[]]
+        for run in runs:
+            if parts[-1] and sum(least[at] for at in parts[-1] + run) > limit:
+                parts.append([])
+            parts[-1] += run
+        return parts
+
+    fewest = len(filled(room))
+    return next(parts for tenths in range(5, 11) if len(parts := filled(room * tenths / 10)) <= fewest)
+
+
+def _kept_together(table: Table, least: Sequence[float], room: float) -> Iterator[list[int]]:
+    for spanner, columns in groupby(range(table.stub, len(least)), lambda at: table.headings[at].spanner):
+        run = list(columns)
+        yield from [run] if spanner and sum(least[at] for at in run) <= room else ([at] for at in run)
+
+
+def _fitted(least: Sequence[float], most: Sequence[float]) -> tuple[float, ...]:
+    """Spare room goes first to the columns that would wrap. A narrow table is not stretched over the page."""
+    if sum(most) <= TEXT_WIDTH + 0.01:
+        width = TEXT_WIDTH if sum(most) > _NARROWEST_TABLE else max(1.3 * sum(most), _NARROWEST_TABLE)
+        return tuple(column + (width - sum(most)) / len(most) for column in most)
+    share = (TEXT_WIDTH - sum(least)) / (sum(most) - sum(least))
+    return tuple(low + share * (high - low) for low, high in zip(least, most, strict=True))

@@ -1,0 +1,1 @@
+"""Synthetic copies of a sample."""

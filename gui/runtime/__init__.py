@@ -1,0 +1,1 @@
+"""What the program needs to run: threads, preferences and the error log."""

@@ -1,0 +1,59 @@
+"""The version, and how to cite Lacuna and its methods."""
+
+from PySide6.QtCore import Qt, QUrl, qVersion
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QApplication, QDialog, QLabel, QPlainTextEdit, QWidget
+
+from engine import __version__
+from engine.report.citations import WORKS
+from gui.widgets.layout import button, column, label, row
+from gui.widgets.theme import icon
+from resources import FOLDER
+
+CITATION = f"Lacuna: multiple imputation, item bias and missing-data simulation [software]. Version {__version__}."
+LICENCES = FOLDER / "licences"  # of the libraries in an installer
+
+
+def _show_licences() -> None:
+    QDesktopServices.openUrl(QUrl.fromLocalFile(LICENCES))
+
+
+class About(QDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("About Lacuna")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        logo = QLabel()
+        logo.setPixmap(icon("lacuna").pixmap(56, 56))
+        name = column(
+            label(f"Lacuna {__version__}", "title"),
+            label("Missing data and item bias, for epidemiologists. Your data stay on this computer.", "help"),
+            spacing=2,
+        )
+        head = row(logo, name, spacing=14)
+        head.setStretch(1, 1)
+        works = QPlainTextEdit("\n\n".join(sorted((work.full for work in WORKS.values()), key=str.casefold)))
+        works.setReadOnly(True)
+        works.setTabChangesFocus(True)
+        works.setAccessibleName("References for the methods")
+        layout = column(
+            head,
+            label("How to cite", "heading"),
+            label(CITATION),
+            label(
+                "Cite the methods too. The Methods section of each report names those that ran, with their "
+                "references. This is the whole list:",
+                "help",
+            ),
+            works,
+            label(f"Built with Qt {qVersion()} and PySide6, under the GNU LGPL version 3.", "help"),
+            row(
+                button("Copy the citation", lambda: QApplication.clipboard().setText(CITATION)),
+                *([button("Show the licences", _show_licences)] if LICENCES.is_dir() else []),
+                None,
+                button("Close", self.accept, "primary"),
+            ),
+        )
+        layout.setContentsMargins(22, 20, 22, 16)
+        self.setLayout(layout)
+        self.resize(660, 500)

@@ -1,0 +1,93 @@
+"""The list of steps."""
+
+from functools import partial
+from typing import Literal
+
+from PySide6.QtCore import QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
+from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QSizePolicy
+
+from gui.steps import STEPS
+from gui.widgets.layout import button, column, label, row, scrolling
+from gui.widgets.theme import colours, icon
+
+Status = Literal["ahead", "open", "done", "attention"]
+STATUS_WORDS = {"ahead": "Not yet available", "open": "", "done": "Done", "attention": "Needs attention"}
+BADGE = 22
+GAP = 6
+
+
+class SideBar(QFrame):
+    step_wanted = Signal(str)
+    help_wanted = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("side")
+        self.setAccessibleName("Steps")
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance(STEPS["synthesis"].title) + 104)
+        self.buttons = {name: self._button(name) for name in STEPS}
+        self._current = ""
+        logo = QLabel()
+        logo.setPixmap(icon("lacuna").pixmap(30, 30))
+        brand = row(logo, label("Lacuna", "heading", wrap=False), None)
+        brand.setContentsMargins(7, 0, 0, 6)
+        self.help = button("Help on this step", self.help_wanted.emit, "link")
+        self._list = scrolling(column(*self.buttons.values(), None, spacing=2))
+        layout = column(brand, self._list, self.help)
+        layout.setContentsMargins(12, 18, 12, 14)
+        self.setLayout(layout)
+
+    def _button(self, name: str) -> QPushButton:
+        step = button(STEPS[name].title, partial(self.step_wanted.emit, name))
+        step.setProperty("role", "step")
+        step.setCheckable(True)
+        step.setIconSize(QSize(BADGE + GAP, BADGE))
+        step.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        step.setMinimumHeight(BADGE + 2)  # on a low screen the steps close up before they scroll
+        return step
+
+    def show_steps(self, statuses: dict[str, Status], current: str) -> None:
+        for name, step in self.buttons.items():
+            step.setVisible(name in statuses)
+        for number, (name, status) in enumerate(statuses.items(), 1):
+            step = self.buttons[name]
+            step.setChecked(name == current)
+            step.setEnabled(status != "ahead" or name == current)
+            step.setAccessibleName(f"Step {number}: {STEPS[name].title}")
+            step.setAccessibleDescription(STATUS_WORDS[status])
+            step.setIcon(_badge(number, status, name == current, self.devicePixelRatioF()))
+        if current != self._current:
+            self._current = current
+            self._list.ensureWidgetVisible(self.buttons[current], 0, 0)
+
+
+def _badge(number: int, status: Status, current: bool, scale: float) -> QIcon:
+    theme = colours()
+    if current:
+        text, ink, fill, rim = str(number), theme.on_accent, theme.accent, theme.accent
+    else:
+        text, ink, fill, rim = {
+            "ahead": (str(number), theme.faint, theme.side, theme.faint),
+            "open": (str(number), theme.muted, theme.side, theme.muted),
+            "done": ("✓", theme.accent, theme.tint, theme.accent),
+            "attention": ("!", theme.attention, theme.attention_tint, theme.attention),
+        }[status]
+    picture = QPixmap(QSize(BADGE + GAP, BADGE) * scale)
+    picture.setDevicePixelRatio(scale)
+    picture.fill(Qt.GlobalColor.transparent)
+    circle = QRectF(1, 1, BADGE - 2, BADGE - 2)
+    with QPainter(picture) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QPen(QColor(rim), 1))
+        painter.setBrush(QColor(fill))
+        painter.drawEllipse(circle)
+        font = painter.font()
+        font.setPixelSize(11)
+        font.setBold(True)
+        painter.setFont(font)
+        painter.setPen(QColor(ink))
+        painter.drawText(circle, Qt.AlignmentFlag.AlignCenter, text)
+    badge = QIcon(picture)
+    badge.addPixmap(picture, QIcon.Mode.Disabled)
+    return badge

@@ -1,0 +1,81 @@
+"""What the engine has to say of a page's choices, with a button for each answer."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QSize, QTimer, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QWidget
+
+from engine.findings import Finding, Weight
+from gui.project.state import StudyState
+from gui.steps import STEPS, step_of
+from gui.widgets.layout import Card, button, clear, column, label, row, scrolling
+
+TALLEST = 190
+MOST_SHOWN = 20
+ANSWERS_IN_A_ROW = 3
+
+
+class FindingsPanel(QWidget):
+    step_wanted = Signal(str)
+    focus_leaving = Signal()  # the button that has it is about to go
+
+    def __init__(self, state: StudyState) -> None:
+        super().__init__()
+        self._state = state
+        self.findings: list[Finding] = []
+        self._cards = column(spacing=6)
+        self.setLayout(column(scrolling(self._cards)))
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.setAccessibleName("Messages")
+        self.hide()
+
+    def show_findings(self, findings: list[Finding], step: str) -> None:
+        findings = list(dict.fromkeys(findings))[:MOST_SHOWN]
+        if [(each, each.answers) for each in findings] == [(each, each.answers) for each in self.findings]:
+            return
+        self.findings = findings
+        if self.isAncestorOf(self.window().focusWidget()):
+            self.focus_leaving.emit()
+        clear(self._cards)
+        for finding in findings:
+            card = self._card(finding, step)
+            self._cards.addWidget(card)
+            card.show()
+        self.setAccessibleDescription(" ".join(finding.message for finding in findings))
+        self.setVisible(bool(findings))
+        self._fit()
+
+    def _card(self, finding: Finding, step: str) -> Card:
+        card = Card(tone="info" if finding.weight == Weight.NOTE else "attention")
+        card.body.setContentsMargins(14, 8, 14, 8)
+        card.body.setSpacing(6)
+        message = row(label(finding.message))
+        message.setStretch(0, 1)
+        owner = step_of(finding, self._state.task)
+        if owner not in (step, "review") and not finding.answers:
+            message.addWidget(button(f"Go to {STEPS[owner].title}", partial(self.step_wanted.emit, owner)))
+        card.body.addLayout(message)
+        if finding.answers:
+            answers = QGridLayout()
+            for index, answer in enumerate(finding.answers):
+                choice = self._answer(answer.label, partial(self._state.edit, answer.changes), finding)
+                answers.addWidget(choice, *divmod(index, ANSWERS_IN_A_ROW))
+            card.body.addLayout(row(answers, None))
+        return card
+
+    @staticmethod
+    def _answer(text: str, choose: Callable[[], None], finding: Finding) -> QPushButton:
+        choice = button(text, choose)
+        choice.setAccessibleDescription(finding.message)
+        return choice
+
+    def _fit(self) -> None:
+        self.setFixedHeight(max(0, min(TALLEST, self._cards.totalHeightForWidth(self.width()))))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, 0)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        QTimer.singleShot(0, self, self._fit)  # a height set while the layout is at work does not reach the children

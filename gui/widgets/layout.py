@@ -1,0 +1,159 @@
+"""The pieces that pages are made of. Text given to them is always shown as typed, never as markup."""
+
+from collections.abc import Callable
+from html import escape
+from typing import Literal, TypeVar, cast
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QGridLayout,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+from gui.widgets.theme import icon
+
+TextRole = Literal["body", "title", "heading", "strong", "help", "code"]
+ButtonRole = Literal["plain", "primary", "link"]
+Tone = Literal["plain", "info", "attention", "good"]
+Part = QWidget | QLayout | None  # None is a stretch
+Box = TypeVar("Box", bound=QBoxLayout)
+
+
+def label(text: str = "", role: TextRole = "body", wrap: bool = True) -> QLabel:
+    widget = QLabel()
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setText(text)
+    widget.setWordWrap(wrap)
+    widget.setProperty("role", role)
+    return widget
+
+
+def literal(text: str) -> str:
+    """For buttons, check boxes, tabs and menus, where & would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def tooltip(text: str) -> str:
+    """Qt guesses whether a tooltip is HTML, so make it HTML that shows the text."""
+    return f'<p style="white-space: pre-wrap">{escape(text)}</p>' if text else ""
+
+
+def button(text: str, clicked: Callable[[], object], role: ButtonRole = "plain") -> QPushButton:
+    widget = QPushButton(literal(text))
+    widget.setProperty("role", role)
+    widget.setAutoDefault(True)  # Enter presses the button that has the focus
+    widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def _filled(box: Box, parts: tuple[Part, ...], spacing: int) -> Box:
+    box.setContentsMargins(0, 0, 0, 0)
+    box.setSpacing(spacing)
+    for part in parts:
+        if part is None:
+            box.addStretch(1)
+        elif isinstance(part, QLayout):
+            box.addLayout(part)
+        else:
+            box.addWidget(part)
+    return box
+
+
+def row(*parts: Part, spacing: int = 10) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), parts, spacing)
+
+
+def column(*parts: Part, spacing: int = 10) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), parts, spacing)
+
+
+def parts_of(layout: QLayout) -> list[QWidget | QLayout]:
+    """In reading order. Never use `itemAt` or `takeAt`: PySide can hold on to items that Qt has freed."""
+    owner = layout.parentWidget()
+    children = [*(owner.children() if owner else ()), *layout.children()]
+    places = {layout.indexOf(each): each for each in children if isinstance(each, QWidget | QLayout)}
+    places.pop(-1, None)
+    cell = cast(Callable[[int], tuple[int, ...]], layout.getItemPosition) if isinstance(layout, QGridLayout) else None
+    return [places[index] for index in sorted(places, key=cell)]
+
+
+def clear(layout: QLayout) -> None:
+    """The layout must be on a widget."""
+    for part in parts_of(layout):
+        if isinstance(part, QWidget):
+            layout.removeWidget(part)
+            part.hide()
+        else:
+            clear(part)
+        part.deleteLater()
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    area, content = QScrollArea(), QWidget()
+    content.setLayout(layout)
+    area.setWidget(content)
+    area.setWidgetResizable(True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    return area
+
+
+class Field(QWidget):
+    """A control under its name, with a sentence of help. Screen readers get both."""
+
+    def __init__(self, name: str, control: QWidget, help_text: str = "") -> None:
+        super().__init__()
+        self.control = control
+        self.name = label(name, "strong")
+        self.help = label(role="help")
+        control.setAccessibleName(name)
+        self.setLayout(column(self.name, control, self.help, spacing=4))
+        self.set_help(help_text)
+
+    def set_help(self, text: str) -> None:
+        self.help.setText(text)
+        self.help.setVisible(bool(text))
+        self.control.setAccessibleDescription(text)
+
+
+class Card(QFrame):
+    """A panel that groups related choices; add them to `body`."""
+
+    def __init__(self, title: str = "", help_text: str = "", tone: Tone = "plain") -> None:
+        super().__init__()
+        self.setProperty("card", tone)
+        self.setAccessibleName(title)
+        self.body = column()
+        self.body.setContentsMargins(16, 12, 16, 14)
+        self.setLayout(self.body)
+        texts: tuple[tuple[str, TextRole], ...] = ((title, "heading"), (help_text, "help"))
+        if title or help_text:
+            self.body.addLayout(column(*(label(text, role) for text, role in texts if text), spacing=2))
+
+
+class Folded(QWidget):
+    """Expert settings, out of sight until asked for; add them to `body`."""
+
+    def __init__(self, title: str = "Expert settings") -> None:
+        super().__init__()
+        self.toggle = button(title, lambda: None, "link")
+        self.toggle.setCheckable(True)
+        self.toggle.toggled.connect(self.set_open)
+        self.body = column()
+        self._content = QWidget()
+        self._content.setLayout(self.body)
+        self.setLayout(column(row(self.toggle, None), self._content, spacing=6))
+        self.set_open(False)
+
+    def set_open(self, shown: bool) -> None:
+        self.toggle.setChecked(shown)
+        self.toggle.setIcon(icon("down" if shown else "right"))
+        self._content.setVisible(shown)
