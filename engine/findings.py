@@ -1,8 +1,10 @@
 """Whatever the engine has to say: a refusal, a question or a note."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+
+from engine.wording import listed, quoted
 
 Key = tuple[str | int, ...]
 """A place in the study, such as ("amputations", 0, "rates")."""
@@ -24,6 +26,37 @@ class Answer:
 
 
 @dataclass(frozen=True)
+class Names:
+    """Variables or terms in a message. They are quoted by name, and a report puts their labels in that place."""
+
+    names: tuple[str, ...]
+    last: str = "and"
+
+
+def named(*names: str, last: str = "and") -> Names:
+    return Names(names, last)
+
+
+Argument = str | int | float | Names
+
+
+@dataclass(frozen=True)
+class Wording:
+    """A template for `str.format`, and what goes into it. Users' text is only ever an argument."""
+
+    template: str
+    arguments: Mapping[str, Argument]
+
+    def text(self, label: Callable[[str], str] = str) -> str:
+        def shown(value: Argument) -> object:
+            if not isinstance(value, Names):
+                return value
+            return listed((quoted(label(name)) for name in value.names), value.last)
+
+        return self.template.format_map({key: shown(value) for key, value in self.arguments.items()})
+
+
+@dataclass(frozen=True)
 class Finding:
     code: str
     message: str
@@ -32,6 +65,7 @@ class Finding:
     answers: tuple[Answer, ...] = field(default=(), compare=False)
     remedy: str = ""  # what to type in a study file; the wizard shows its controls instead
     count: int = field(default=1, compare=False)
+    wording: Wording | None = field(default=None, compare=False)  # what `message` was made from
 
     @property
     def blocks(self) -> bool:
@@ -40,6 +74,20 @@ class Finding:
     def __str__(self) -> str:
         place = f"{key_text(self.key)}: " if self.key else ""
         return f"{place}{self.message} {self.remedy}".rstrip()
+
+
+@dataclass(frozen=True)
+class Message:
+    """A kind of finding, declared in its package's `messages.py`. Calling it with arguments gives the finding."""
+
+    code: str
+    template: str
+    weight: Weight = Weight.NOTE
+    remedy: str = ""
+
+    def __call__(self, key: Key = (), answers: Iterable[Answer] = (), count: int = 1, **arguments: Argument) -> Finding:
+        wording = Wording(self.template, arguments)
+        return Finding(self.code, wording.text(), key, self.weight, tuple(answers), self.remedy, count, wording)
 
 
 Log = list[Finding]

@@ -39,8 +39,8 @@ def needed(entries):
 analysis = Analysis(
     [str(ROOT / "main.py")],
     pathex=[str(ROOT)],
-    # Pages are imported by name, and Matplotlib's writers by a file's suffix.
-    hiddenimports=modules("gui/pages"),
+    # Pages and parts of the engine are imported by name, and Matplotlib's writers by a file's suffix.
+    hiddenimports=modules("gui/pages") + modules("engine"),
     hooksconfig={"matplotlib": {"backends": ["Agg", "PDF", "SVG"]}},
     # python-docx reaches its templates through parts/.., so that folder has to exist.
     module_collection_mode={"docx.parts": "pyz+py"},

@@ -4,13 +4,14 @@ The search is exact, so its time grows with distinct incomplete rows × distinct
 imputation then only walks the short lists of candidates that it leaves.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
 from engine.findings import Log, note
+from engine.imputation.contract import Descriptor, Request, Seconds
 from engine.imputation.gower import Gower
 from engine.models.patterns import Patterns, collapse
 from engine.sample.completed import Completed
@@ -33,9 +34,14 @@ class _Candidates:
     tie_first: Integers  # where each run starts, and where the last ends
 
 
-def draw(sample: Sample, method: HotDeck, count: int, rng: np.random.Generator, log: Log) -> Completed:
-    targets = [name for name in sample.imputed if sample.missing(name).any() and sample.observed(name).any()]
-    if not targets:
+def forecast(sample: Sample, gaps: Mapping[str, int], method: HotDeck) -> Seconds:
+    cells, table = sum(gaps.values()), sample.size * sample.width
+    return Seconds(1e-3 + (2e-8 + 6e-10 * min(cells, sample.size)) * table, 5e-7 * cells)
+
+
+def draw(request: Request, method: HotDeck) -> Completed:
+    sample, count, rng, log, _ = request
+    if not (targets := sample.fillable):
         return Completed(sample, count, imputed=True)
     names = list(dict.fromkeys([*sample.predictors, *filter(None, [sample.site])]))
     # Identical rows are equally far from everything, so each is measured once.
@@ -134,3 +140,16 @@ def _short_of(sample: Sample, by: str, observed: Mask, missing: Mask, wanted: in
     levels, index = sample.variables[by].levels, sample.columns[by].astype(int)
     have, need = (np.bincount(index[rows], minlength=len(levels)) for rows in (observed, missing))
     return [levels[level] for level in np.flatnonzero((have < wanted) & (need > 0))]
+
+
+METHOD = Descriptor(
+    title="Hot deck",
+    short="Hot deck",
+    description="Each gap takes the value of one of the most similar people who have it.",
+    caution="Offered for comparison. It weights every variable alike, so it distorts associations, most of all for a "
+    "skewed variable, and its intervals can be too narrow. Do not use it for your main result.",
+    manner="by a nearest-neighbour hot deck",
+    draw=draw,
+    forecast=forecast,
+    shares_work=True,
+)

@@ -1,5 +1,6 @@
 """Imputation from one joint normal model, with categories coded as numbers and rounded back."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ from scipy.special import ndtri
 
 from engine.arrays import Floats, Integers
 from engine.findings import Log, note, warning
+from engine.imputation.contract import Descriptor, Request, Seconds
 from engine.models.joint_normal import MOST_STEPS, JointNormal
 from engine.models.patterns import collapse
 from engine.sample.completed import Completed, Draws
@@ -29,8 +31,15 @@ class _Coded:
     spread: Floats
 
 
-def draw(sample: Sample, method: Mvn, count: int, rng: np.random.Generator, log: Log) -> Completed:
-    targets = [name for name in sample.imputed if sample.missing(name).any() and sample.observed(name).any()]
+def forecast(sample: Sample, gaps: Mapping[str, int], method: Mvn) -> Seconds:
+    cells = sum(gaps.values())
+    step = 0 if len(gaps) == 1 else 3e-5 * len(gaps) + 2e-9 * cells * sample.width
+    return Seconds(1e-3 + 2e-8 * sample.size * sample.width + 25 * step, 10 * step + 1e-7 * cells)
+
+
+def draw(request: Request, method: Mvn) -> Completed:
+    sample, count, rng, log, _ = request
+    targets = sample.fillable
     strata = collapse([sample.columns[name] for name in sample.strata], sample.size)
     parts = [strata.index == stratum for stratum in range(strata.size)] if strata.size > 1 else []
     able = [rows for rows in parts if all(sample.observed(name)[rows].sum() >= _FEWEST_IN_STRATUM for name in targets)]
@@ -172,3 +181,16 @@ def _note_dropped(sample: Sample, name: str, dropped: list[str], log: Log) -> No
             "constant, a copy of other predictors, or more than its observed rows can support."
         )
         log.append(note("predictor-dropped", message))
+
+
+METHOD = Descriptor(
+    title="Multivariate normal",
+    short="MVN",
+    description="One joint normal model for all variables, with categories rounded back from numbers.",
+    caution="Offered for comparison. Do not use it for skewed or categorical variables, or in a Cox analysis: it "
+    "biases the estimates.",
+    manner="from a multivariate normal model",
+    citations=("schafer1997",),
+    draw=draw,
+    forecast=forecast,
+)

@@ -1,23 +1,21 @@
 """Every imputation method behind one call."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from importlib import import_module
 
 import numpy as np
 
-from engine.findings import Log, Refusal, refusal, warning
-from engine.imputation import hot_deck, mvn
-from engine.imputation.chained import method as chained
+from engine.findings import Log, Refusal, named
+from engine.imputation import messages
+from engine.imputation.contract import Descriptor, Request
 from engine.sample.completed import Completed
 from engine.sample.sample import Sample
-from engine.study.methods import Chained, Method, NoImputation, Sensitivity
-from engine.wording import quoted
+from engine.study.methods import Method, NoImputation, Sensitivity
 
-Draw = Callable[[Sample, Any, int, np.random.Generator, Log], Completed]
-"""Draws `count` imputations of each variable in `sample.imputed` that has gaps and some observed value."""
 
-METHODS: dict[str, Draw] = {"mice": chained.draw, "hot_deck": hot_deck.draw, "mvn": mvn.draw, "cqi": chained.draw}
+def descriptor(kind: str) -> Descriptor:
+    """Of a kind in `study.methods.IMPUTING`. A method is imported when first needed, which keeps start-up short."""
+    return import_module(f"engine.imputation.{kind}").METHOD
 
 
 def impute(
@@ -31,15 +29,10 @@ def impute(
     """One batch of imputations, with skip rules obeyed and derived variables computed."""
     if isinstance(method, NoImputation):
         return Completed(sample)
+    if sensitivity and not descriptor(method.kind).shifts:
+        raise Refusal(messages.CANNOT_SHIFT(("sensitivity", "method"), method=descriptor(method.kind).title))
     for name in sample.imputed:
         if sample.missing(name).any() and not sample.observed(name).any():
-            message = f"{quoted(name)} has no observed value to learn from, so it was kept as it is, not imputed."
-            log.append(warning("nothing-observed", message))
-    if sensitivity is None:
-        completed = METHODS[method.kind](sample, method, count, rng, log)
-    elif isinstance(method, Chained):
-        completed = chained.draw(sample, method, count, rng, log, sensitivity)
-    else:
-        message = "Only the values of MICE and of conditional quantile imputation can be shifted."
-        raise Refusal(refusal("sensitivity-method", message, ("sensitivity", "method")))
+            log.append(messages.NOTHING_OBSERVED(variable=named(name)))
+    completed = descriptor(method.kind).draw(Request(sample, count, rng, log, sensitivity), method)
     return replace(completed.settled(), shifted=tuple(each.settled() for each in completed.shifted))

@@ -7,9 +7,10 @@ Wherever a time is shown to the user, it has first been corrected by timing real
 from dataclasses import dataclass
 from math import ceil
 
+from engine.imputation.registry import descriptor
 from engine.sample.sample import Sample
 from engine.study.dif import Dif
-from engine.study.methods import HotDeck, Method, Mvn, NoImputation
+from engine.study.methods import Method, NoImputation
 from engine.study.study import Study
 
 BATCH_SECONDS = 0.5
@@ -57,18 +58,7 @@ class Costs:
         gaps = self._gaps(amputed)
         if isinstance(method, NoImputation) or not gaps:
             return Cost()
-        cells, table = sum(gaps.values()), self.rows * self.width
-        start = 1e-3 + 2e-8 * table
-        if isinstance(method, HotDeck):
-            return Cost(start + 6e-10 * min(cells, self.rows) * table, 5e-7 * cells)
-        if isinstance(method, Mvn):
-            step = 0 if len(gaps) == 1 else 3e-5 * len(gaps) + 2e-9 * cells * self.width
-            return Cost(start + 25 * step, 10 * step + 1e-7 * cells)
-        models = method.models if method.kind == "mice" else {}
-        cycle = sum(self._model_seconds(name, models.get(name)) for name in gaps)
-        if len(gaps) == 1:
-            return Cost(start + 3 * cycle, 1e-7 * cells)
-        return Cost(start + 1.5e-4 * len(gaps) * method.iterations, method.iterations * (cycle + 5e-8 * cells))
+        return Cost(*descriptor(method.kind).forecast(self.sample, gaps, method))
 
     def fitting(self, studied: int | None = None) -> Cost:
         """`studied` is the number of items tested in one fit; by default, all that could be."""
@@ -113,13 +103,6 @@ class Costs:
     def _columns(self, name: str) -> int:
         variable = self.sample.variables.get(name)
         return max(1, len(variable.levels) - 1) if variable and variable.categorical else 1
-
-    def _model_seconds(self, name: str, model: str | None) -> float:
-        variable = self.sample.variables[name]
-        if model in ("pmm", "normal") or not variable.categorical:
-            return 1e-5 + self.rows * (1.5e-8 + 5e-10 * self.width)
-        equations = self._columns(name) if model == "multinomial" or variable.kind == "nominal" else 1
-        return 5e-5 + self.rows * (8e-8 * self._columns(name) + 6e-11 * (self.width * equations) ** 2)
 
     def _mimic_seconds(self, spec: Dif) -> float:
         return 2e-3 + 2.5e-7 * self.rows * len(spec.items) * max(1, len(spec.items) / 25)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats, Integers
+from engine.record.imputation import ImputationRecord
 from engine.sample.sample import Sample
 
 Draws = NDArray[Any]
@@ -24,6 +25,7 @@ class Completed:
     imputed: bool = False  # true even if there was nothing to fill
     traces: Mapping[str, Floats] = field(default_factory=dict)  # imputations × iterations × (mean, SD)
     shifted: tuple["Completed", ...] = ()  # one for each shift of a sensitivity analysis
+    record: ImputationRecord = field(default_factory=ImputationRecord)
 
     def gaps(self, name: str) -> Integers:
         return np.flatnonzero(self.sample.missing(name))
@@ -66,4 +68,5 @@ def joined(batches: Sequence[Completed]) -> Completed:
         draws={name: np.concatenate([batch.draws[name] for batch in batches]) for name in first.draws},
         traces={name: np.concatenate([batch.traces[name] for batch in batches]) for name in first.traces},
         shifted=(),
+        record=ImputationRecord.joined(batch.record for batch in batches),
     )

@@ -56,6 +56,17 @@ class Sample:
     def size(self) -> int:
         return len(self.rows)
 
+    @property
+    def fillable(self) -> list[str]:
+        """The variables that have gaps, and some observed value to learn from."""
+        return [name for name in self.imputed if self.missing(name).any() and self.observed(name).any()]
+
+    @property
+    def width(self) -> int:
+        """Roughly, the columns of an imputation model."""
+        names = (*self.predictors, *filter(None, [self.site]))
+        return 1 + sum(max(len(self.variables[name].levels) - 1, 1) for name in names)
+
     def missing(self, name: str) -> Mask:
         return np.isnan(self.columns[name])
 

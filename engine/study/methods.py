@@ -1,8 +1,10 @@
 """The settings of imputation."""
 
-from typing import Annotated, Literal
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Discriminator, Tag
 
 from engine.study.section import Kind, Section, Where
 
@@ -25,40 +27,63 @@ class _Method(Section):
     def label(self) -> str:
         return self.name or self.kind
 
+    @property
+    def imputes(self) -> bool:
+        return isinstance(self, Imputing)
+
 
 class NoImputation(_Method):
     kind: Literal["none"] = "none"
 
 
-class Mice(_Method):
-    kind: Literal["mice"] = "mice"
+class Imputing(_Method):
+    """The settings of a method that has none of its own."""
+
     imputations: int = 50
+
+
+class Chained(Imputing):
     iterations: int = 10
+
+
+class Mice(Chained):
+    kind: Literal["mice"] = "mice"
     donors: int = 5
     models: dict[str, ImputationModel] = {}
 
 
-class HotDeck(_Method):
+class HotDeck(Imputing):
     kind: Literal["hot_deck"] = "hot_deck"
-    imputations: int = 50
     donors: int = 5
 
 
-class Mvn(_Method):
+class Mvn(Imputing):
     kind: Literal["mvn"] = "mvn"
-    imputations: int = 50
     rounding: Literal["nearest", "indicator"] = "nearest"
 
 
-class Cqi(_Method):
+class Cqi(Chained):
     kind: Literal["cqi"] = "cqi"
-    imputations: int = 50
-    iterations: int = 10
 
 
-Chained = Mice | Cqi
-Imputing = Mice | HotDeck | Mvn | Cqi
-Method = Annotated[NoImputation | Imputing, Field(discriminator="kind")]
+IMPUTING: dict[str, type[Imputing]] = {
+    "mice": Mice,
+    "hot_deck": HotDeck,
+    "mvn": Mvn,
+    "cqi": Cqi,
+}
+"""The registry of methods: each kind's settings. The method itself is the module of that name in engine.imputation."""
+
+
+def _kind(method: Any) -> Any:
+    return method.get("kind") if isinstance(method, dict) else getattr(method, "kind", None)
+
+
+if TYPE_CHECKING:
+    Method = NoImputation | Imputing
+else:
+    _tagged = [Annotated[settings, Tag(kind)] for kind, settings in ({"none": NoImputation} | IMPUTING).items()]
+    Method = Annotated[reduce(or_, _tagged), Discriminator(_kind)]
 
 
 class Imputation(Section):

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import get_args
 
 from PySide6.QtWidgets import QWidget
 
-from engine.imputation.advice import ADVICE
-from engine.study.methods import MODELS_FOR, Imputing, Method, Mice, NoImputation
+from engine.imputation.registry import descriptor
+from engine.study.methods import IMPUTING, MODELS_FOR, Imputing, Method, Mice, NoImputation
 from engine.study.study import Study
 from gui.forms.controls import Choice, Switch, Typed
 from gui.forms.editor import Changes, Editor, Option, Setting, fixed, free_name
@@ -17,7 +16,6 @@ from gui.forms.notation import TEXT, WHOLE
 from gui.forms.repeating import Repeater, adder
 from gui.widgets.layout import Card, button, column, row
 
-IMPUTING: dict[str, type[Imputing]] = {each.model_fields["kind"].default: each for each in get_args(Imputing)}
 ROUNDING = {"nearest": "Round to the nearest category", "indicator": "Treat as unordered"}
 MODELS = {
     "pmm": "Predictive mean matching",
@@ -60,13 +58,13 @@ def _name(editor: Editor, title: str, index: int) -> Ask:
 
 def _new(kind: str, others: Sequence[Method]) -> Imputing:
     name = free_name(kind, [method.label for method in others])
-    return IMPUTING[kind](name=None if name == kind else name)
+    return IMPUTING[kind](kind=kind, name=None if name == kind else name)
 
 
 def _add(editor: Editor) -> None:
     study = editor.state.study
     unused = [kind for kind in IMPUTING if all(method.kind != kind for method in study.methods)]
-    kind = next((kind for kind in unused if kind != "cqi" or study.data.site_column), "mice")
+    kind = next((kind for kind in unused if study.data.site_column or not descriptor(kind).needs_sites), Mice().kind)
     editor.append(("methods",), _new(kind, study.methods))
 
 
@@ -80,7 +78,7 @@ def _change_kind(editor: Editor, index: int, kind: str) -> None:
 
 
 def _indices(editor: Editor, imputing: bool) -> list[int]:
-    return [index for index, method in enumerate(editor.state.study.methods) if (method.kind != "none") == imputing]
+    return [index for index, method in enumerate(editor.state.study.methods) if method.imputes == imputing]
 
 
 def imputes(editor: Editor) -> bool:
@@ -101,7 +99,7 @@ def methods_form(editor: Editor) -> QWidget:
         state.edit(_with_methods(state.study, [*plain, Mice()] if wanted else plain, {}))
 
     def set_unimputed(wanted: bool) -> None:
-        others = [method for method in state.study.methods if method.kind != "none"]
+        others = [method for method in state.study.methods if method.imputes]
         state.edit(_with_methods(state.study, [NoImputation(), *others] if wanted else others, {}))
 
     optional = Switch(
@@ -167,9 +165,12 @@ def _method(editor: Editor, index: int) -> QWidget:
     def number(name: str, field: str, help_text: str) -> Ask:
         return Ask(name, Typed(at(field), WHOLE), help_text, partial(has, field))
 
-    kinds = fixed({each: ADVICE[each].title for each in IMPUTING})
+    kinds = fixed({each: descriptor(each).title for each in IMPUTING})
     advice = stack(
-        Says(lambda: ADVICE[kind.get()].description), Says(lambda: ADVICE[kind.get()].caution, "help"), None, spacing=4
+        Says(lambda: descriptor(kind.get()).description),
+        Says(lambda: descriptor(kind.get()).caution, "help"),
+        None,
+        spacing=4,
     )
     fields = Fields(
         Ask(

@@ -1,24 +1,21 @@
 """What every method in the registry must do."""
 
 from dataclasses import replace
-from typing import get_args
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.imputation.advice import ADVICE
 from engine.imputation.diagnostics import diagnose
-from engine.imputation.registry import METHODS
+from engine.imputation.registry import descriptor
 from engine.sample.sample import Derivation, SkipRule
-from engine.study.methods import Imputing
+from engine.study.methods import IMPUTING
 from tests.imputation.data import KINDS, codes, imputed, lacking, mixed, mixed_columns
 from tests.samples import make_sample
 from tests.studies import said
 
-SETTINGS = {each().kind: each() for each in get_args(Imputing)}
-pytestmark = pytest.mark.parametrize("method", [SETTINGS[kind] for kind in METHODS], ids=list(METHODS))
+pytestmark = pytest.mark.parametrize("method", [each(kind=kind) for kind, each in IMPUTING.items()], ids=IMPUTING)
 
 
 def assert_valid(completed, count):
@@ -35,7 +32,7 @@ def assert_valid(completed, count):
 
 
 def test_it_has_advice(method):
-    assert ADVICE[method.kind].caution
+    assert descriptor(method.kind).caution
 
 
 @settings(max_examples=12)

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.imputation import hot_deck
 from engine.imputation.gower import Gower
+from engine.imputation.registry import impute
 from engine.study.methods import HotDeck
 from tests.samples import make_sample
 from tests.studies import said
@@ -33,7 +33,7 @@ def by_definition(sample):
 
 def drawn(sample, count, log=None, **settings):
     method = HotDeck(**settings)
-    return hot_deck.draw(sample, method, count, np.random.default_rng(0), [] if log is None else log).draws["y"]
+    return impute(sample, method, count, np.random.default_rng(0), [] if log is None else log).draws["y"]
 
 
 @given(st.integers(0, 10_000))

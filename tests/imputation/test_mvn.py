@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine.imputation import mvn
+from engine.imputation.registry import impute
 from engine.models.joint_normal import JointNormal
 from engine.study.methods import Mvn
 from tests.samples import make_sample
@@ -11,7 +11,7 @@ COVARIANCE = np.array([[1, 0.6, 0.3], [0.6, 1, 0.5], [0.3, 0.5, 1]])
 
 
 def completed(sample, count, log=None, **settings):
-    return mvn.draw(sample, Mvn(**settings), count, np.random.default_rng(0), [] if log is None else log)
+    return impute(sample, Mvn(**settings), count, np.random.default_rng(0), [] if log is None else log)
 
 
 def test_every_pattern_is_drawn_from_its_conditional_normal():

@@ -9,23 +9,35 @@ from engine.arrays import Mask
 from engine.findings import Log, Refusal, note, refusal
 from engine.imputation.chained.plan import choose_models
 from engine.imputation.chained.sampler import Chains, Filled, blank
+from engine.imputation.contract import Request, Seconds
 from engine.models.patterns import collapse
 from engine.sample.completed import Completed
 from engine.sample.sample import Sample
-from engine.study.methods import Chained, ImputationModel, Sensitivity
+from engine.study.methods import Chained, ImputationModel, Mice, Sensitivity
 from engine.wording import listed, quoted
 
 FEWEST_IN_STRATUM = 10  # observed values; with fewer, a variable is imputed from all strata together
 
 
-def draw(
-    sample: Sample,
-    method: Chained,
-    count: int,
-    rng: np.random.Generator,
-    log: Log,
-    sensitivity: Sensitivity | None = None,
-) -> Completed:
+def forecast(sample: Sample, gaps: Mapping[str, int], method: Chained) -> Seconds:
+    models, width = method.models if isinstance(method, Mice) else {}, sample.width
+
+    def visit(name: str) -> float:
+        variable, model = sample.variables[name], models.get(name)
+        if model in ("pmm", "normal") or not variable.categorical:
+            return 1e-5 + sample.size * (1.5e-8 + 5e-10 * width)
+        columns = max(len(variable.levels) - 1, 1)
+        equations = columns if model == "multinomial" or variable.kind == "nominal" else 1
+        return 5e-5 + sample.size * (8e-8 * columns + 6e-11 * (width * equations) ** 2)
+
+    start, cells, cycle = 1e-3 + 2e-8 * sample.size * width, sum(gaps.values()), sum(map(visit, gaps))
+    if len(gaps) == 1:
+        return Seconds(start + 3 * cycle, 1e-7 * cells)
+    return Seconds(start + 1.5e-4 * len(gaps) * method.iterations, method.iterations * (cycle + 5e-8 * cells))
+
+
+def draw(request: Request, method: Chained) -> Completed:
+    sample, count, rng, log, sensitivity = request
     models = choose_models(sample, method)
     if sensitivity and models.get(name := sensitivity.variable) == "pmm" and sample.variables[name].categorical:
         message = f"Matching gives {quoted(name)} no log odds to shift. Impute it with its default model."

@@ -94,7 +94,7 @@ def _description(results: Results, labels: Labels, method: Imputing) -> Iterator
             "Skewed variables were not transformed. Nominal variables entered as indicators, of which the largest won; "
             f"ordinal variables were {ordinal}; and binary ones were rounded adaptively {cite('bernaards2007')}."
         )
-    else:
+    elif isinstance(method, Mice | Cqi):
         yield from _chained(results, labels, method)
 
 

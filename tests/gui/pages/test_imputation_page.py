@@ -1,4 +1,4 @@
-from engine.imputation.advice import ADVICE
+from engine.imputation.registry import descriptor
 from engine.study.methods import HotDeck, Mice, NoImputation
 from tests.gui.driving import click, words
 from tests.gui.forms import choose, codes, enter, shown
@@ -10,10 +10,10 @@ BATTERY = {"kind": "dif", "items": ["t1", "t2", "t3"], "groups": {"smoker": 1}}
 def test_methods_come_with_advice_and_complete_cases_stay(visit):
     page = visit("imputation", analysis=MODEL)
     enter(page, "Imputations", "20")
-    choose(page, "Method", ADVICE["hot_deck"].title)
-    assert ADVICE["hot_deck"].caution in words(page)
+    choose(page, "Method", descriptor("hot_deck").title)
+    assert descriptor("hot_deck").caution in words(page)
     assert page.state.study.methods == (NoImputation(), HotDeck(imputations=20))
-    choose(page, "Method", ADVICE["cqi"].title)
+    choose(page, "Method", descriptor("cqi").title)
     assert codes(page) == ["no-site"]
     click(page, "Remove this method")
     assert (page.state.study.methods, codes(page)) == ((NoImputation(),), [])
