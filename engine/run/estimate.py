@@ -131,7 +131,7 @@ def _pilot_study(study: Study, job: Job, settings: dict[str, int]) -> Study:
         amputations = [job.amputation.model_copy(update={"rates": (job.rate,), "methods": None})]
     methods = (job.method.model_copy(update=settings),)
     return study.model_copy(
-        update={"analysis": spec, "methods": methods, "amputations": tuple(amputations), "sensitivity": None}
+        update={"analyses": (spec,), "methods": methods, "amputations": tuple(amputations), "sensitivity": None}
     )
 
 

@@ -15,7 +15,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import engine
-from engine.run.outcome import Outcome, Part
+from engine.run.encoding import decoded, encoded
+from engine.run.outcome import Outcome
 from engine.run.packing import DAMAGED, pack, unpack
 from engine.study.study import Study
 
@@ -57,8 +58,7 @@ class Store:
     def load(self, position: int) -> Outcome | None:
         """A task that cannot be read back is simply done again."""
         try:
-            stored = unpack(self._folder / f"{position}.task")
-            return Outcome(stored["tables"], stored["part"] and Part(**stored["part"]))
+            return decoded(unpack(self._folder / f"{position}.task"))
         except (OSError, *DAMAGED):
             return None
 
@@ -67,8 +67,7 @@ class Store:
             return
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            content = {"tables": outcome.tables, "part": outcome.part and vars(outcome.part)}
-            pack(content, self._folder / f"{position}.task")
+            pack(encoded(outcome), self._folder / f"{position}.task")
         except OSError as error:
             logger.warning("Finished work cannot be kept in %s (%s). The run goes on.", self._folder, error.strerror)
             self._writes_from = float("inf")

@@ -25,17 +25,17 @@ def new_study(task: Task, previous: Study | None = None) -> Study:
     changes: dict[str, Any] = {"repetitions": 1, "amputations": (), "synthesis": None, "sensitivity": None}
     match task:
         case "cohort":
-            changes |= {"analysis": regression.model_copy(update={"crude": True}), "methods": Study().methods}
+            changes |= {"analyses": (regression.model_copy(update={"crude": True}),), "methods": Study().methods}
         case "screening":
-            changes |= {"analysis": kept if isinstance(kept, Dif) else Dif(), "methods": (NoImputation(),)}
+            changes |= {"analyses": (kept if isinstance(kept, Dif) else Dif(),), "methods": (NoImputation(),)}
         case "stress_test":
             analysis = kept if isinstance(kept, Dif) or kept.outcome else Dif()
-            changes |= {"analysis": analysis, "methods": _STRESS_METHODS, "amputations": _STRESS_SCENARIOS}
+            changes |= {"analyses": (analysis,), "methods": _STRESS_METHODS, "amputations": _STRESS_SCENARIOS}
             changes["repetitions"] = _STRESS_REPETITIONS[analysis.kind]
         case "simulation":
             across_sites = (Cqi(imputations=20),) if study.data.site_column else ()
             changes |= {
-                "analysis": regression,
+                "analyses": (regression,),
                 "methods": (NoImputation(), Mice(imputations=20), Mvn(imputations=20), *across_sites),
                 "amputations": (Amputation(rates=(0.3,)),),
                 "synthesis": Synthesis(),
@@ -50,7 +50,7 @@ def with_analysis(study: Study, kind: Literal["regression", "dif"]) -> Study:
         return study
     return study.model_copy(
         update={
-            "analysis": Dif() if kind == "dif" else Regression(),
+            "analyses": (Dif() if kind == "dif" else Regression(),),
             "amputations": tuple(each.model_copy(update={"variable": None, "where": {}}) for each in study.amputations),
             "repetitions": _STRESS_REPETITIONS[kind],
         }

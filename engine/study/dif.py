@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from engine.study.analysis import AnalysisSettings
 from engine.study.section import Level, Section
 
 
@@ -10,7 +11,9 @@ class Contrast(Section):
     reference: Level
 
 
-class Dif(Section):
+class Dif(AnalysisSettings):
+    ROLES = {"items": "item", "groups": "group", "covariates": "covariate"}
+
     kind: Literal["dif"] = "dif"
     items: tuple[str, ...] = ()
     groups: dict[str, Level | Contrast] = {}
@@ -25,6 +28,10 @@ class Dif(Section):
     min_per_group: int = 5
     cuts: dict[str, Literal["quantiles"] | tuple[float, ...]] = {}  # typed on the raw score
     keep_dependent: tuple[str, ...] = ()  # items knowingly kept although they depend on each other
+
+    @property
+    def never_imputed(self) -> tuple[str, ...]:
+        return tuple(self.groups)
 
     @property
     def studied_items(self) -> tuple[str, ...]:

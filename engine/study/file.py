@@ -59,7 +59,10 @@ def parse_study(text: str, folder: Path) -> Study:
 def study_text(study: Study, folder: Path | None = None) -> str:
     """The study as TOML, with paths relative to `folder`; without one, bare file names."""
     portable = _with_paths(study, lambda file: Path(file).name if folder is None else _relative(file, folder))
-    return tomli_w.dumps(_content(portable))
+    content = _content(portable)
+    if len(study.analyses) == 1:
+        content["analysis"] = content["analysis"][0]
+    return tomli_w.dumps(content)
 
 
 def write_study(study: Study, path: Path) -> None:
@@ -94,7 +97,7 @@ def _content(value: object) -> Any:
     if isinstance(value, Section):
         fields = type(value).model_fields
         return {
-            key: _content(part)
+            fields[key].alias or key: _content(part)
             for key, part in value
             if not (part == fields[key].default and part in (None, "", (), {}))
         }
@@ -148,4 +151,5 @@ def _explain(key: Key, errors: list[ErrorDetails]) -> str:
 
 
 def _keys(section: type[Section]) -> set[str]:
-    return set(section.model_fields).union(*map(_keys, section.__subclasses__()))
+    own = {field.alias or key for key, field in section.model_fields.items()}
+    return own.union(*map(_keys, section.__subclasses__()))

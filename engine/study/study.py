@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field, field_validator
 from pydantic_core import to_jsonable_python
 
 from engine.findings import Key
@@ -19,8 +19,12 @@ FORMAT = 1
 
 Task = Literal["cohort", "screening", "stress_test", "simulation"]
 
+AnyAnalysis = Annotated[Regression | Dif, Field(discriminator="kind")]
+
 
 class Study(Section):
+    model_config = ConfigDict(populate_by_name=True)
+
     format: int = FORMAT
     title: str = ""
     seed: int = 1
@@ -32,12 +36,26 @@ class Study(Section):
     follow_up: FollowUp | None = None
     skips: tuple[Skip, ...] = ()
     table_one_by: str | None = None
-    analysis: Annotated[Regression | Dif, Field(discriminator="kind")] = Regression()
+    analyses: tuple[AnyAnalysis, ...] = Field((Regression(),), alias="analysis", min_length=1)
     imputation: Imputation = Imputation()
     methods: tuple[Method, ...] = (NoImputation(), Mice())
     sensitivity: Sensitivity | None = None
     amputations: tuple[Amputation, ...] = ()
     synthesis: Synthesis | None = None
+
+    @field_validator("analyses", mode="before")
+    @classmethod
+    def _one_or_several(cls, given: object) -> object:
+        return given if isinstance(given, list | tuple) else [given]
+
+    @property
+    def analysis(self) -> Regression | Dif:
+        """The first, and usually the only one."""
+        return self.analyses[0]
+
+    def only(self, *analyses: Regression | Dif) -> "Study":
+        """The same study with these analyses in place of its own."""
+        return self.model_copy(update={"analyses": analyses})
 
     @property
     def task(self) -> Task:
@@ -48,9 +66,16 @@ class Study(Section):
         return "screening" if isinstance(self.analysis, Dif) else "cohort"
 
     def changed(self, changes: Mapping[Key, object]) -> "Study":
-        """A copy with each key set. None removes a key, and an index past a list's end appends."""
-        content = self.model_dump(mode="json")
+        """A copy with each key set. None removes a key, and an index past a list's end appends.
+
+        A key into the analyses that has no index, such as ("analysis", "outcome"), means the first.
+        """
+        content = self.model_dump(mode="json", by_alias=True)
         for key, value in changes.items():
+            if key == ("analysis",) and not isinstance(value, list | tuple | None):
+                value = [value]
+            elif key[0] == "analysis" and key[1:] and not isinstance(key[1], int):
+                key = ("analysis", 0, *key[1:])
             _assign(content, key, to_jsonable_python(value))
         return Study.model_validate(content)
 
