@@ -1,11 +1,13 @@
 """What a run hands back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from engine.cohort.variable import Variable
+from engine.findings import Wording
+from engine.record.record import Record
 from engine.sample.completed import Completed
 from engine.study.study import Study
 
@@ -36,6 +38,12 @@ class People:
     abilities: pd.DataFrame | None = None  # group, method, row (in the cohort), ability, se
 
 
+@dataclass(frozen=True)
+class Analysed:
+    variables: dict[str, Variable]  # as this analysis saw them
+    record: Record
+
+
 @dataclass(frozen=True, eq=False)
 class Results:
     """Enough to write the whole report without the data. docs/tables.md lists the tables."""
@@ -45,3 +53,22 @@ class Results:
     tables: Mapping[str, pd.DataFrame]  # a table with no rows is left out, except `notes`
     provenance: Provenance
     people: People = People()
+    analyses: Mapping[str, Analysed] = field(default_factory=dict)  # by label, in the order of the study
+    wordings: Mapping[str, Wording] = field(default_factory=dict)  # of the tables' messages and reasons, by their text
+
+    @property
+    def record(self) -> Record:
+        """That of the first analysis."""
+        return next(iter(self.analyses.values())).record
+
+    def only(self, label: str) -> "Results":
+        """As if the study had held this analysis alone."""
+        if len(self.study.analyses) == 1:
+            return self
+        (spec,) = (spec for spec in self.study.analyses if spec.label == label)
+        own = {name: table[table["analysis"] == label] for name, table in self.tables.items()}
+        tables = {name: table for name, table in own.items() if len(table) or name == "notes"}
+        analysed = self.analyses[label]
+        return replace(
+            self, study=self.study.only(spec), variables=analysed.variables, tables=tables, analyses={label: analysed}
+        )

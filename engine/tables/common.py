@@ -1,0 +1,97 @@
+"""The tables of every study, and the columns that tables share."""
+
+from typing import NotRequired, TypedDict
+
+from engine.tables.places import InAnalysis, InGroup, InJob, InScenario, Place
+
+
+class Interval(TypedDict):
+    estimate: float
+    se: float
+    lower: float
+    upper: float
+
+
+class Inference(Interval):
+    p: float
+
+
+class PooledEstimate(Inference):
+    df: float
+    fmi: float
+    mcse: float
+    imputations_needed: float
+
+
+class JointTest(TypedDict):
+    statistic: float
+    df1: float
+    df2: float
+    p: float
+
+
+class EstimateRow(Place, PooledEstimate):
+    term: str
+    n: int
+    imputations: int
+    events: NotRequired[float]
+    reason: str
+
+
+class JointTestRow(Place, JointTest):
+    term: str
+    p_adjusted: float
+    variable: NotRequired[str]  # in a regression, the predictor tested
+    by: NotRequired[str]
+    part: NotRequired[str]  # "non-linear", if the linear term is left out of the test
+    reason: str
+
+
+class NoteRow(InJob):
+    weight: str
+    code: str
+    message: str
+    count: int
+
+
+class FailureRow(InScenario):
+    method: str
+    reason: str
+    count: int
+
+
+class FlowRow(InGroup):
+    step: str
+    left_out: int
+    remaining: int
+
+
+class MissingRow(InGroup):
+    variable: str
+    role: str
+    rows: int
+    missing: int
+    not_applicable: int
+
+
+class PatternRow(InGroup):
+    pattern: str
+    rows: int
+
+
+class DescriptiveRow(InAnalysis):
+    split: str
+    by: str
+    column: str
+    rows: int
+    variable: str
+    level: str
+    observed: int
+    missing: int
+    count: float
+    share: float
+    mean: float
+    sd: float
+    median: float
+    q1: float
+    q3: float

@@ -1,0 +1,60 @@
+"""The tables of a regression."""
+
+from typing import TypedDict
+
+from engine.tables.common import EstimateRow, Inference, Interval
+from engine.tables.places import InGroup, InMethod, Place
+
+
+class TermColumns(TypedDict):
+    term: str
+    variable: str
+    level: str
+    role: str
+    by: str
+    by_level: str
+    part: str  # which of a curve's terms it is, as its label ends
+
+
+class TermRow(InGroup, TermColumns): ...
+
+
+class ContrastRow(EstimateRow, TermColumns):
+    percentile: float
+    value: float
+    reference: float
+
+
+class SiteRow(Place, Interval):
+    site: str
+    term: str
+    n: int
+    events: float
+    weight: float
+    measured: bool
+    reason: str
+
+
+class HeterogeneityRow(Place):
+    term: str
+    sites: int
+    sites_in_all: int
+    q: float
+    p: float
+    i2: float
+    tau2: float
+    interval: str
+    sites_compared: int
+    reason: str
+
+
+class SensitivityRow(InMethod, Inference):
+    shift: float
+    term: str
+    reason: str
+
+
+class TippingRow(InMethod):
+    term: str
+    shift: float
+    verdict: str
