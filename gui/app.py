@@ -10,9 +10,10 @@ from PySide6.QtWidgets import QApplication
 
 from engine import __version__
 from gui.runtime import preferences
-from gui.runtime.errors import ErrorReporter
 from gui.runtime.garbage import collect_garbage_here
 from gui.runtime.worker import wait_for_threads
+from gui.shell.errors import ErrorReporter
+from gui.shell.menus import MenuBar
 from gui.shell.window import Window
 from gui.widgets.theme import apply_theme, icon
 
@@ -37,6 +38,7 @@ def open_window() -> Window:
     QApplication.setWindowIcon(icon("lacuna"))
     apply_theme(preferences.theme())
     window = Window()
+    window.setMenuBar(MenuBar(window))
     collect_garbage_here(window)
     window.show()
     return window

@@ -19,7 +19,7 @@ from engine.study.study import Study
 from gui.app import open_window
 from gui.runtime.worker import wait_for_threads, working
 from gui.shell.about import About
-from gui.steps import STEPS, steps_for
+from gui.steps import STEPS, TASKS, help_page, steps_for
 from gui.widgets.theme import icon
 from resources import FOLDER, manual_folder
 from resources.examples import EXAMPLES
@@ -59,7 +59,7 @@ def _passes(title: str, check: Callable[[], None]) -> bool:
 
 def _check_resources() -> None:
     files = [Path(read_study(example.path).data.file) for example in EXAMPLES]
-    files += [manual_folder() / step.help_page.partition("#")[0] for step in STEPS.values()]
+    files += [manual_folder() / help_page(step, task) for step in STEPS for task in TASKS]
     expect(all(file.is_file() for file in files), f"missing: {[file.name for file in files if not file.is_file()]}")
 
 

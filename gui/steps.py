@@ -31,36 +31,36 @@ WALKTHROUGHS: dict[Task, str] = {
 }
 STILL_TO_CHOOSE = ("no-file", "no-outcome", "no-predictors", "no-time", "few-items", "no-groups", "no-variable")
 SIMULATING: tuple[Task, ...] = ("stress_test", "simulation")
+PREPARATION = ("subset", "derived", "follow_up", "skips", "table_one_by")
+IMPUTATION = ("imputation", "methods", "sensitivity", "seed")
 
 
 @dataclass(frozen=True)
-class Step:
+class WizardStep:
     """Its page is the class `<Name>Page` in gui/pages/<name>.py."""
 
     name: str
     title: str
-    help_page: str  # in the manual
     keys: tuple[str, ...] = ()
     only_for: tuple[Task, ...] = ()
+    help_page: str | None = "walkthrough.md"  # in the manual; None for the walkthrough of the task
 
 
 STEPS = {
     step.name: step
     for step in (
-        Step("task", "Task", "walkthrough.md"),
-        Step("data", "Data", "data-files.md", ("data",)),
-        Step("variables", "Variables", "data-files.md", ("variables",)),
-        Step(
-            "preparation", "Preparation", "walkthrough.md", ("subset", "derived", "follow_up", "skips", "table_one_by")
-        ),
-        Step("analysis", "Analysis", "walkthrough.md", ("analysis",)),
-        Step("synthesis", "Synthetic data", "walkthrough.md", ("synthesis", "repetitions"), ("simulation",)),
-        Step("amputation", "Amputation", "walkthrough.md", ("amputations", "repetitions"), SIMULATING),
-        Step("imputation", "Imputation", "choosing-a-method.md", ("imputation", "methods", "sensitivity", "seed")),
-        Step("review", "Review", "walkthrough.md"),
-        Step("run", "Run", "walkthrough.md"),
-        Step("results", "Results", "walkthrough.md"),
-        Step("export", "Export", "walkthrough.md"),
+        WizardStep("task", "Task"),
+        WizardStep("data", "Data", ("data",), help_page="data-files.md"),
+        WizardStep("variables", "Variables", ("variables",), help_page="data-files.md"),
+        WizardStep("preparation", "Preparation", PREPARATION, help_page=None),
+        WizardStep("analysis", "Analysis", ("analysis",), help_page=None),
+        WizardStep("synthesis", "Synthetic data", ("synthesis", "repetitions"), ("simulation",), help_page=None),
+        WizardStep("amputation", "Amputation", ("amputations", "repetitions"), SIMULATING, help_page=None),
+        WizardStep("imputation", "Imputation", IMPUTATION, help_page="choosing-a-method.md"),
+        WizardStep("review", "Review"),
+        WizardStep("run", "Run"),
+        WizardStep("results", "Results"),
+        WizardStep("export", "Export"),
     )
 }
 
@@ -70,9 +70,7 @@ def steps_for(task: Task) -> list[str]:
 
 
 def help_page(step: str, task: Task) -> str:
-    return (
-        WALKTHROUGHS[task] if step in ("preparation", "analysis", "synthesis", "amputation") else STEPS[step].help_page
-    )
+    return STEPS[step].help_page or WALKTHROUGHS[task]
 
 
 def position(step: str) -> int:

@@ -51,12 +51,8 @@ def suggestions(
         setting.put((*setting.get(), *(each.name for each in chosen)))
 
     def line(each: Suggestion) -> QWidget:
-        layout = row(
-            named(button("Add", partial(add, each)), f"Add {each.name}"),
-            column(label(editor.title(each.name)), label(each.reason, "help"), spacing=0),
-        )
-        layout.setStretch(1, 1)
-        return stack(layout)
+        texts = column(label(editor.title(each.name)), label(each.reason, "help"), spacing=0)
+        return stack(row(named(button("Add", partial(add, each)), f"Add {each.name}"), texts, shares=(0, 1)))
 
     def nothing() -> str:
         if left():

@@ -2,42 +2,18 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, Qt, QTimer
-from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QStyle, QStyleOptionComboBox, QStylePainter, QWidget
+from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from engine.wording import level_text
 from gui.forms.editor import Option, Options, Setting, option_text
 from gui.forms.live import Live, Text, text_of
 from gui.forms.notation import Notation
 from gui.forms.repeating import retired
+from gui.widgets.dropdown import Dropdown
 from gui.widgets.layout import column, label, literal
 
 TYPING_PAUSE = 500  # milliseconds
-ARROW_ROOM = 42  # pixels
-
-
-class Dropdown(QComboBox):
-    """Keeps its width whatever it lists, and lets the wheel scroll the page without changing a setting."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(8)
-        self.setMaxVisibleItems(14)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()
-
-    def paintEvent(self, event: QEvent) -> None:
-        """As Qt paints it, except that text too long to fit ends in an ellipsis."""
-        painter, option = QStylePainter(self), QStyleOptionComboBox()
-        self.initStyleOption(option)
-        text = self.currentText() if self.currentIndex() >= 0 else self.placeholderText()
-        option.currentText = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, self.width() - ARROW_ROOM)
-        painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
-        painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
 
 class Choice(Dropdown, Live):
@@ -75,9 +51,7 @@ class Switch(QWidget, Live):
         self.box.clicked.connect(self._tick)
         explanation = label(help_text, "help")
         explanation.setContentsMargins(24, 0, 0, 0)
-        layout = column(self.box, explanation, spacing=2)
-        layout.addStretch()
-        self.setLayout(layout)
+        self.setLayout(column(self.box, explanation, None, spacing=2))
 
     def refresh(self) -> None:
         self.box.setChecked(bool(self._setting.get()))
@@ -95,8 +69,7 @@ class Typed(QWidget, Live):
         self._setting, self._notation, self._hint = setting, notation, hint
         self._shown: object = self  # equal to no value
         self.line = QLineEdit()
-        self.problem = label()
-        self.problem.setProperty("role", "problem")
+        self.problem = label(role="problem")
         self.setLayout(column(self.line, self.problem, spacing=2))
         self.problem.hide()
         self.setFocusProxy(self.line)

@@ -78,8 +78,7 @@ def dif_form(editor: Editor, categories: Callable[[], Sequence[Sequence[str]]]) 
             "Such as age, so that a different mix in the groups is not read as bias.",
         ),
     )
-    compared = Card("Who is compared")
-    compared.body.addWidget(Repeater(groups.get, partial(comparison, editor)))
+    compared = Card("Who is compared").holding(Repeater(groups.get, partial(comparison, editor)))
     # The lists take no spare room, or they would shrink under the pointer as the parts below them appear.
     return stack(lists, Shown(groups.get, compared), details, _categories(editor, categories), _expert(editor), None)
 

@@ -3,29 +3,22 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QWidget
 
 from gui.forms.editor import Setting
 from gui.forms.live import Live, named
-from gui.forms.tables import LEFT, RIGHT, Cells, Table
+from gui.forms.tables import NamesAndFacts, Table
 from gui.widgets.layout import button, column, row
 
 TALLEST = 6  # rows
 
 
-class _Levels(Cells):
+class _Levels(NamesAndFacts):
     counts: list[tuple[str, int]]
 
     def text(self, row: int, column: int) -> str:
         level, rows = self.counts[row]
         return f"{rows:,}" if column else level
-
-    def ink(self, row: int, column: int) -> str:
-        return "muted" if column else "text"
-
-    def alignment(self, column: int) -> Qt.AlignmentFlag:
-        return RIGHT if column else LEFT
 
 
 class LevelOrder(QWidget, Live):

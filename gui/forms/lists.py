@@ -8,10 +8,10 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QLineEdit, QSizePolicy, QWidget
 
 from engine.wording import listed
-from gui.forms.controls import Dropdown
 from gui.forms.editor import Option, Options, Setting, option_text
 from gui.forms.live import Live, Text, text_of
-from gui.forms.tables import LEFT, RIGHT, Cells, Index, Role, Table
+from gui.forms.tables import Index, NamesAndFacts, Role, Table
+from gui.widgets.dropdown import Dropdown
 from gui.widgets.layout import button, column, label, row, tooltip
 
 Facts = Callable[[Any], str]
@@ -47,7 +47,7 @@ class SearchBox(QLineEdit):
             super().keyPressEvent(event)
 
 
-class _Listed(Cells):
+class _Listed(NamesAndFacts):
     def __init__(self, parent: QObject, facts: Facts, ticks: bool) -> None:
         super().__init__(parent)
         self.options: Sequence[Option] = ()
@@ -57,12 +57,6 @@ class _Listed(Cells):
     def text(self, row: int, column: int) -> str:
         option = self.options[row]
         return option_text(option) if column == 0 else self._facts(option.value) if option.value else ""
-
-    def ink(self, row: int, column: int) -> str:
-        return "muted" if column else "text"
-
-    def alignment(self, column: int) -> Qt.AlignmentFlag:
-        return RIGHT if column else LEFT
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if role == Role.CheckStateRole and self._ticks and index.column() == 0:
@@ -134,21 +128,15 @@ class Checklist(QWidget, Live):
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.table.setMinimumHeight(self.table.height_for(FEWEST_ROWS))
         self.setProperty("tall", True)
-        self.setLayout(column(self.search, self.table, spacing=4))
-        if self._many:
-            foot = row(self.summary, self._all, self._none, spacing=2)
-            foot.setStretch(0, 1)
-            self.layout().addLayout(foot)  # type: ignore[union-attr]
+        foot = [row(self.summary, self._all, self._none, spacing=2, shares=(1,))] if self._many else []
+        self.setLayout(column(self.search, self.table, *foot, spacing=4))
 
     def setAccessibleName(self, name: str) -> None:
         super().setAccessibleName(name)
         self.table.setAccessibleName(name)
-        for widget, action in (
-            (self.search, "Search"),
-            (self._all, "Tick all shown"),
-            (self._none, "Untick all shown"),
-        ):
-            widget.setAccessibleName(f"{action}: {name}")
+        self.search.setAccessibleName(f"Search: {name}")
+        self._all.setAccessibleName(f"Tick all shown: {name}")
+        self._none.setAccessibleName(f"Untick all shown: {name}")
 
     def setAccessibleDescription(self, description: str) -> None:
         self.table.setAccessibleDescription(description)
@@ -248,9 +236,7 @@ class Picker(Dropdown, Live):
             self._popup = QWidget(self, Qt.WindowType.Popup)
             self._popup.setObjectName("picker")
             self._popup.setAttribute(Qt.WidgetAttribute.WA_NoMouseReplay)
-            layout = column(self.list)
-            layout.setContentsMargins(6, 6, 6, 6)
-            self._popup.setLayout(layout)
+            self._popup.setLayout(column(self.list, margins=(6, 6, 6, 6)))
         self.list.setAccessibleName(self.accessibleName())
         self.list.search.clear()
         self.list.refresh()

@@ -2,16 +2,10 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Literal, TypeVar, cast
+from typing import TypeVar, cast
 
 from PySide6.QtCore import QPoint, Qt, QTimer
-from PySide6.QtWidgets import (
-    QBoxLayout,
-    QGridLayout,
-    QScrollArea,
-    QSizePolicy,
-    QWidget,
-)
+from PySide6.QtWidgets import QBoxLayout, QGridLayout, QScrollArea, QSizePolicy, QWidget
 
 from gui.widgets.layout import Card, Field, Folded, Part, TextRole, column, label, scrolling
 
@@ -89,10 +83,9 @@ class Ask(Field, Live):
 class Says(QWidget, Live):
     """A sentence that follows the study, and takes no room while there is nothing to say."""
 
-    def __init__(self, text: Callable[[], str], role: TextRole | Literal["consequence"] = "body") -> None:
+    def __init__(self, text: Callable[[], str], role: TextRole = "body") -> None:
         super().__init__()
-        self._text, self.label = text, label()
-        self.label.setProperty("role", role)
+        self._text, self.label = text, label(role=role)
         self.setLayout(column(self.label))
 
     def refresh(self) -> None:
@@ -164,23 +157,18 @@ class Fields(QWidget, Live):
 
 
 def stack(*parts: Part, spacing: int = 12, first_grows: bool = False) -> QWidget:
-    widget, layout = QWidget(), column(*parts, spacing=spacing)
-    if first_grows:
-        layout.setStretch(0, 1)
-    widget.setLayout(layout)
+    widget = QWidget()
+    widget.setLayout(column(*parts, spacing=spacing, shares=(1,) if first_grows else ()))
     return widget
 
 
 def side_panel(*parts: Part) -> QWidget:
     """Settings beside a table, which scroll while the table stays."""
-    content = column(*parts, None)
-    content.setContentsMargins(14, 10, 14, 10)
-    area = scrolling(content)
+    area = scrolling(column(*parts, None, margins=(14, 10, 14, 10)))
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    card = Card()
+    card = Card().holding(area)
     card.setMinimumWidth(card.fontMetrics().averageCharWidth() * 42)
     card.body.setContentsMargins(1, 1, 1, 1)
-    card.body.addWidget(area)
     return card
 
 

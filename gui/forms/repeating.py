@@ -54,9 +54,8 @@ def retired(widget: QWidget | None) -> bool:
 
 
 def entry_heading(title: Text, remove: Callable[[], object], what: str) -> QWidget:
-    heading = row(Says(lambda: text_of(title), "heading"), named(button("Remove", remove, "link"), f"Remove {what}"))
-    heading.setStretch(0, 1)
-    return stack(heading)
+    heading = Says(lambda: text_of(title), "heading")
+    return stack(row(heading, named(button("Remove", remove, "link"), f"Remove {what}"), shares=(1,)))
 
 
 class Entries(Repeater):

@@ -5,8 +5,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from engine.imputation.registry import descriptor
 from engine.sample.overview import proposed_shifts
-from engine.study.methods import Cqi, Mice, Sensitivity
+from engine.study.methods import Sensitivity
 from gui.forms.controls import Choice, Switch, Typed
 from gui.forms.editor import Editor, Option, Setting
 from gui.forms.lists import Picker
@@ -43,7 +44,8 @@ def sensitivity_form(editor: Editor, terms: Callable[[], Sequence[str]]) -> QWid
         return "Added to each imputed value, in its own units. About one SD each way is proposed."
 
     def chained() -> list[Option]:
-        return [Option(each.label, each.label) for each in state.study.methods if isinstance(each, Mice | Cqi)]
+        methods = [each for each in state.study.methods if each.imputes and descriptor(each.kind).shifts]
+        return [Option(each.label, each.label) for each in methods]
 
     def term_options() -> list[Option]:
         return [Option(term, term) for term in terms() if term != "intercept"]

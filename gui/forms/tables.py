@@ -93,6 +93,16 @@ class Table(QTableView):
         return above + rows * self.verticalHeader().defaultSectionSize() + 2 * self.frameWidth() + 2
 
 
+class NamesAndFacts(Cells):
+    """Two columns, of which the second stays in the background."""
+
+    def ink(self, row: int, column: int) -> str:
+        return "muted" if column else "text"
+
+    def alignment(self, column: int) -> Qt.AlignmentFlag:
+        return RIGHT if column else LEFT
+
+
 class _Texts(Cells):
     cells: Sequence[Sequence[str]] = ()
 

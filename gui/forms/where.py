@@ -22,6 +22,4 @@ def where_field(editor: Editor, key: Key, name: str, everyone: Text, help_text: 
 def _levels(editor: Editor, key: Key, name: str) -> QWidget:
     levels = editor.by_name(editor.at(*key, name), lambda: name, many=True)
     picker = named(Picker(levels, editor.levels(lambda: name), many=True), f"{name} is")
-    line = row(label(f"{name} is"), picker)
-    line.setStretch(1, 1)
-    return stack(line)
+    return stack(row(label(f"{name} is"), picker, shares=(0, 1)))

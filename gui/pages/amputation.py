@@ -17,7 +17,6 @@ from engine.study.study import Study
 from engine.wording import listed
 from gui.forms.controls import Choice, Typed
 from gui.forms.editor import Changes, Editor, Option, Setting, fixed, free_name, percent
-from gui.forms.form_page import FormPage
 from gui.forms.lists import Picker
 from gui.forms.live import Ask, Expert, Fields, Says, Shown, named, stack
 from gui.forms.notation import NUMBER, PERCENTS, TEXT, WHOLE
@@ -25,6 +24,7 @@ from gui.forms.preview_study import up_to_amputation
 from gui.forms.repeating import Entries, Repeater, adder, entry_heading, remover
 from gui.forms.tables import TextTable
 from gui.forms.where import where_field
+from gui.pages.form_page import FormPage
 from gui.project.state import StudyState
 from gui.widgets.layout import Card, column, label, row
 
@@ -56,13 +56,12 @@ class AmputationPage(FormPage):
             Typed(editor.at("repetitions"), WHOLE),
             "How often each scenario is drawn afresh. More give steadier answers, and take longer.",
         )
-        losses = Card("Who will lose values")
-        losses.body.addWidget(TextTable("Who will lose values", lambda: _table(self._rows()), tallest=7))
+        losses = TextTable("Who will lose values", lambda: _table(self._rows()), tallest=7)
         self.add(
             Entries(editor, ("amputations",), partial(_scenario, editor, self._rows)),
             adder("Add a scenario", self._add),
             Shown(lambda: not state.study.synthesis, Fields(repetitions)),
-            Shown(self._rows, losses),
+            Shown(self._rows, Card("Who will lose values").holding(losses)),
         )
         self.body.addStretch(1)
 
@@ -75,11 +74,7 @@ class AmputationPage(FormPage):
         used = {each.mechanism for each in scenarios}
         mechanism = next((each for each in MECHANISMS if each not in used), "random")
         name = free_name(mechanism, [each.label for each in scenarios])
-        changes: dict[str, object] = {
-            "mechanism": mechanism,
-            "name": None if name == mechanism else name,
-            "weights": {},
-        }
+        changes = {"mechanism": mechanism, "name": None if name == mechanism else name, "weights": dict[str, float]()}
         self.editor.append(("amputations",), (scenarios[-1] if scenarios else Amputation()).model_copy(update=changes))
 
 
@@ -122,7 +117,8 @@ def _example(rows: list[Row], scenario: str, synthetic: bool) -> str:
         caveat += f", as no value lies {own[0]['mechanism'].replace('_', ' the ')}"
     if not eligible:
         return f"{caveat}. This scenario would remove nothing."
-    return _losses(own, eligible[0], synthetic) + f" {caveat}." * bool(spared)
+    losses = _losses(own, eligible[0], synthetic)
+    return f"{losses} {caveat}." if spared else losses
 
 
 def _losses(own: list[Row], first: Row, synthetic: bool) -> str:
@@ -225,6 +221,4 @@ def _scenario(editor: Editor, rows: Callable[[], list[Row]], index: int) -> QWid
         in_use=at("methods").get,
     )
     example = Says(lambda: _example(rows(), editor.value(*key).label, bool(state.study.synthesis)), "consequence")
-    card = Card()
-    card.body.addLayout(column(entry_heading(title, remover(editor, *key), title), fields, example, more, spacing=6))
-    return card
+    return Card().holding(column(entry_heading(title, remover(editor, *key), title), fields, example, more, spacing=6))

@@ -13,11 +13,11 @@ from engine.study.study import Study
 from gui.forms.controls import Choice
 from gui.forms.dif import dif_form, preview_categories
 from gui.forms.editor import Setting, fixed
-from gui.forms.form_page import FormPage
 from gui.forms.live import Shown, named
 from gui.forms.preview_study import analysis_alone
 from gui.forms.regression import Rows, count_rows, regression_form
 from gui.forms.repeating import Repeater
+from gui.pages.form_page import FormPage
 from gui.project.state import StudyState
 from gui.widgets.layout import label, row
 

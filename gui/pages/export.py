@@ -15,12 +15,11 @@ from engine.run.folder import check_folder, make_room
 from engine.run.progress import Cancelled
 from engine.wording import counted, listed, quoted
 from gui.pages.export_people import PeopleCard
-from gui.pages.project_page import ProjectPage
+from gui.pages.project_page import FinishedPage
 from gui.project.data_files import data_paths
+from gui.project.filing import Filing, file_name
 from gui.project.project import Project
 from gui.runtime.worker import Worker
-from gui.shell.filing import Filing, file_name
-from gui.shell.notices import Notice
 from gui.views.chart import DRAWING
 from gui.widgets.dialogs import CANCEL, ask, choose_folder, tell
 from gui.widgets.layout import Card, button, column, label, row
@@ -36,7 +35,7 @@ KEEP_BOTH = "Keep both"
 REPLACE = "Replace them"
 
 
-class ExportPage(ProjectPage):
+class ExportPage(FinishedPage):
     step = "export"
     title = "Export"
     intro = "Take the report, the results or the imputed data away. Nothing is replaced without asking."
@@ -50,18 +49,11 @@ class ExportPage(ProjectPage):
         self._stop = Event()
         self._written: Path | None = None
         self._reported: object = None
-        self.notice = Notice(project, filing)
-        self.notice.step_wanted.connect(self.step_wanted)
-        self.top.addWidget(self.notice)
         keep = Card("Keep your work", "Saved results open again without a new run. A study holds the settings alone.")
-        keep.body.addLayout(
-            row(button("Save results…", filing.save_results), button("Save study", filing.save_study), None)
-        )
+        keep.holding(row(button("Save results…", filing.save_results), button("Save study", filing.save_study), None))
         self.people = PeopleCard(project, filing)
-        columns = row(column(self._report_card(), None), column(keep, self.people, None, spacing=12), spacing=12)
-        columns.setStretch(0, 3)
-        columns.setStretch(1, 2)
-        self.body.addLayout(columns)
+        beside = column(keep, self.people, None, spacing=12)
+        self.body.addLayout(row(column(self._report_card(), None), beside, spacing=12, shares=(3, 2)))
         self._progressed.connect(self._show_progress)
         project.opened.connect(self.folder.clear)
 
@@ -88,15 +80,14 @@ class ExportPage(ProjectPage):
         self._start = button("Export the report", self._export, "primary")
         last = row(self._start, self._cancel, self._open_pdf, self._open_folder, None)
         place = column(label("Folder", "strong"), row(self.folder, button("Choose…", self._choose)), spacing=4)
-        card.body.addLayout(column(grid, place, last, self.bar, self.outcome, spacing=14))
-        return card
+        return card.holding(column(grid, place, last, self.bar, self.outcome, spacing=14))
 
     def forward(self) -> tuple[str, bool]:
         return "", False
 
     def refresh(self) -> None:
         project, busy = self.project, self._worker.busy
-        self.notice.refresh()
+        super().refresh()
         self.people.refresh()
         if not self.folder.text() and not self.folder.hasFocus():
             self.folder.setText(str(project.folder / f"{file_name(project.name)} report"))

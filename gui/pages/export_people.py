@@ -7,11 +7,9 @@ from PySide6.QtWidgets import QWidget
 from engine.report.datasets.export import LAYOUTS, write_abilities, write_imputed
 from engine.report.labels import Labels
 from engine.results import Results
-from engine.study.dif import Dif
-from engine.study.methods import NoImputation
-from gui.forms.controls import Dropdown
+from gui.project.filing import Filing
 from gui.project.project import Project
-from gui.shell.filing import Filing
+from gui.widgets.dropdown import Dropdown
 from gui.widgets.layout import Card, Field, button, column, label, row
 
 
@@ -37,11 +35,10 @@ class PeopleCard(Card):
         if results is None:
             return
         study, people = results.study, results.people
-        imputes = any(not isinstance(method, NoImputation) for method in study.methods)
-        self.setVisible(study.task in ("cohort", "screening") and (imputes or isinstance(study.analysis, Dif)))
+        imputing = {method.label for method in study.methods if method.imputes}
+        self.setVisible(study.task == "screening" or (study.task == "cohort" and bool(imputing)))
         if results is not self._listed:
             self._listed, labels = results, Labels(results)
-            imputing = {method.label for method in study.methods if not isinstance(method, NoImputation)}
             self._sets = [(group, method) for group, method in people.imputations if method in imputing]
             self.which.clear()
             for group, method in self._sets:
@@ -59,21 +56,13 @@ class PeopleCard(Card):
         )
 
     def _save_imputed(self) -> None:
-        results, cohort = self._project.results, self._project.state.cohort
         (group, method), name = self._sets[self.which.currentIndex()], self.program.currentData()
-        layout = LAYOUTS[name]
-        if (
-            results
-            and cohort
-            and (path := self._filing.target("Save the imputed data sets", "Data file", f" imputed{layout.suffix}"))
-        ):
+        results, cohort = self._project.results, self._project.state.cohort
+        ending = f" imputed{LAYOUTS[name].suffix}"
+        if results and cohort and (path := self._filing.target("Save the imputed data sets", "Data file", ending)):
             self._filing.write(path, partial(write_imputed, results, cohort, method, name, path, group))
 
     def _save_abilities(self) -> None:
-        results, cohort = self._project.results, self._project.state.cohort
-        if (
-            results
-            and cohort
-            and (path := self._filing.target("Save the ability scores", "CSV file", " abilities.csv"))
-        ):
-            self._filing.write(path, partial(write_abilities, results, cohort, path))
+        results, cohort, filing = self._project.results, self._project.state.cohort, self._filing
+        if results and cohort and (path := filing.target("Save the ability scores", "CSV file", " abilities.csv")):
+            filing.write(path, partial(write_abilities, results, cohort, path))

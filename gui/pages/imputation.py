@@ -12,16 +12,20 @@ from engine.study.study import Study
 from engine.wording import listed
 from gui.forms.auxiliaries import auxiliary_picker, suggestions
 from gui.forms.controls import Typed
-from gui.forms.form_page import FormPage
 from gui.forms.live import Ask, Expert, Fields, Shown
 from gui.forms.methods import imputes, methods_form, unimputed_names
 from gui.forms.notation import WHOLE
 from gui.forms.preview_study import analysis_alone, up_to_amputation
 from gui.forms.sensitivity import sensitivity_form
+from gui.pages.form_page import FormPage
 from gui.project.state import StudyState
 from gui.widgets.layout import Card
 
 NO_IMPUTATION = "The data are analysed as they are, with nothing filled in."
+AUXILIARIES = (
+    "Optional. Other variables that say something about the missing values (auxiliary variables). They help "
+    "to fill the gaps, and stay out of your model."
+)
 
 
 class ImputationPage(FormPage):
@@ -35,21 +39,15 @@ class ImputationPage(FormPage):
         # Worked out without the auxiliaries, so that adding one does not shuffle the list under the pointer.
         suggested = self.consequence(up_to_amputation, suggest_auxiliaries)
         terms = self.consequence(analysis_alone, _terms)
-        helpers = Card()
         lists = Fields(
-            Ask(
-                "Predictors for imputation",
-                auxiliary_picker(editor),
-                self._auxiliary_help,
-            ),
+            Ask("Predictors for imputation", auxiliary_picker(editor), self._auxiliary_help),
             suggestions(editor, lambda: suggested.value, lambda: suggested.pending),
             shares=(1, 1),
         )
-        helpers.body.addWidget(lists)
         seed = Ask("Seed", Typed(editor.at("seed"), WHOLE), "The same seed gives the same results again.")
         self.add(
             methods_form(editor),
-            Shown(lambda: imputes(editor) or state.study.imputation.auxiliary, helpers),
+            Shown(lambda: imputes(editor) or state.study.imputation.auxiliary, Card().holding(lists)),
             sensitivity_form(editor, lambda: terms.value or ()),
             Expert("Seed and names", Fields(seed, unimputed_names(editor)), in_use=partial(editor.altered, (), "seed")),
         )
@@ -61,10 +59,7 @@ class ImputationPage(FormPage):
 
     def _auxiliary_help(self) -> str:
         always = listed(self.editor.used(*ANALYSED, "site"))
-        return (
-            "Optional. Other variables that say something about the missing values (auxiliary variables). They help "
-            "to fill the gaps, and stay out of your model."
-        ) + f" These are used in any case: {always}." * bool(always)
+        return f"{AUXILIARIES} These are used in any case: {always}." if always else AUXILIARIES
 
 
 def _terms(study: Study, cohort: Cohort) -> list[str]:

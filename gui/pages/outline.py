@@ -1,37 +1,39 @@
 """A study's settings in a few plain lines for each step."""
 
-from pathlib import Path
-
 from engine.report.labels import MECHANISM_TITLES, METHOD_TITLES, rate_text
 from engine.study.dif import Contrast, Dif
 from engine.study.methods import Method, NoImputation
 from engine.study.regression import Regression
 from engine.study.section import Level
 from engine.study.simulation import Amputation
+from engine.study.study import Study
 from engine.wording import counted, level_text, listed
+from gui.forms.editor import as_tuple
+from gui.project.data_files import data_paths
 from gui.project.state import StudyState
 
 
-def outline(state: StudyState) -> dict[str, list[str]]:
-    """A step with nothing to say has no lines."""
+def outline(state: StudyState) -> list[tuple[str, str]]:
+    """Each step that has something to say, with its text."""
     study = state.study
     analysis = study.analysis
-    return {
+    lines = {
         "data": _data(state),
-        "preparation": _preparation(state),
+        "preparation": _preparation(study),
         "analysis": _dif(analysis) if isinstance(analysis, Dif) else _regression(analysis),
-        "synthesis": _synthesis(state),
+        "synthesis": _synthesis(study),
         "amputation": [
             *map(_amputation, study.amputations),
             *([f"Repeated {study.repetitions:,} times."] if study.repetitions > 1 and not study.synthesis else []),
         ],
-        "imputation": _imputation(state),
+        "imputation": _imputation(study),
     }
+    return [(step, "\n".join(own)) for step, own in lines.items() if own]
 
 
 def _data(state: StudyState) -> list[str]:
     data = state.study.data
-    names = listed((Path(name).name for name in (data.file, *data.files.values()) if name), most=5)
+    names = listed((path.name for path in data_paths(state.study)), most=5)
     size = (
         f": {counted(state.source.rows, 'row')}, {counted(len(state.source.names), 'column')}" if state.source else ""
     )
@@ -41,8 +43,7 @@ def _data(state: StudyState) -> list[str]:
     return lines
 
 
-def _preparation(state: StudyState) -> list[str]:
-    study = state.study
+def _preparation(study: Study) -> list[str]:
     named = {
         "Rows are chosen by": [condition.variable for condition in study.subset],
         "Derived:": [derived.name for derived in study.derived],
@@ -80,12 +81,10 @@ def _dif(spec: Dif) -> list[str]:
 def _contrast(contrast: Level | Contrast) -> str:
     if not isinstance(contrast, Contrast):
         return f"the focal group is {level_text(contrast)}"
-    focal = contrast.focal if isinstance(contrast.focal, tuple) else (contrast.focal,)
-    return f"{listed(map(level_text, focal))} against {level_text(contrast.reference)}"
+    return f"{listed(map(level_text, as_tuple(contrast.focal)))} against {level_text(contrast.reference)}"
 
 
-def _synthesis(state: StudyState) -> list[str]:
-    study = state.study
+def _synthesis(study: Study) -> list[str]:
     if study.synthesis is None:
         return []
     truth = "as typed" if study.synthesis.coefficients else "estimated from the data"
@@ -95,15 +94,13 @@ def _synthesis(state: StudyState) -> list[str]:
 def _amputation(amputation: Amputation) -> str:
     rates = listed(map(rate_text, amputation.rates))
     where = listed(
-        f"{name} is {listed(map(level_text, levels if isinstance(levels, tuple) else (levels,)), 'or')}"
-        for name, levels in amputation.where.items()
+        f"{name} is {listed(map(level_text, as_tuple(levels)), 'or')}" for name, levels in amputation.where.items()
     )
     target = f"{amputation.variable or 'each item in turn'}{f' where {where}' if where else ''}"
     return f"{MECHANISM_TITLES[amputation.mechanism]}: {rates} of the eligible rows lose {target}."
 
 
-def _imputation(state: StudyState) -> list[str]:
-    study = state.study
+def _imputation(study: Study) -> list[str]:
     lines = [f"{'; '.join(_method(method, isinstance(study.analysis, Dif)) for method in study.methods)}."]
     if study.imputation.auxiliary:
         lines.append(f"Auxiliary variables: {listed(study.imputation.auxiliary)}.")

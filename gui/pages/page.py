@@ -5,10 +5,10 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from engine.findings import Finding, Weight
+from gui.pages.findings_panel import FindingsPanel
 from gui.project.absent_columns import gathered
 from gui.project.state import StudyState
 from gui.steps import blocking, is_prompt, step_of
-from gui.widgets.findings_panel import FindingsPanel
 from gui.widgets.layout import column, label, scrolling
 
 
@@ -37,11 +37,8 @@ class Page(QWidget):
         self.panel.step_wanted.connect(self.step_wanted)
         self.panel.focus_leaving.connect(self.take_focus)
         self.top = column(column(self.heading, self.introduction, spacing=2))  # stays put while the body scrolls
-        frame = column(self.top, spacing=12)
-        frame.addWidget(scrolling(self.body), 1)
-        frame.addWidget(self.panel)
-        frame.setContentsMargins(28, 18, 28, 12)
-        self.setLayout(frame)
+        parts = self.top, scrolling(self.body), self.panel
+        self.setLayout(column(*parts, spacing=12, shares=(0, 1), margins=(28, 18, 28, 12)))
         self._shown.connect(self.arrive)
         self._shown.connect(self._update)
         for signal in (state.study_changed, state.data_changed, state.checked_changed):

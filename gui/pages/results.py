@@ -7,15 +7,16 @@ from PySide6.QtWidgets import QListWidget, QStackedWidget
 
 from engine.report.document import Report
 from engine.report.sections.summary import imputations_needed
-from gui.pages.project_page import ProjectPage
+from gui.pages.project_page import FinishedPage
+from gui.project.filing import Filing
 from gui.project.project import Project
-from gui.shell.filing import Filing
-from gui.shell.notices import Notice
 from gui.views.section import SectionView
-from gui.widgets.layout import Card, button, column, label, row
+from gui.widgets.layout import Banner, button, column, row
+
+MORE_IMPUTATIONS = "With more imputations, the standard errors would depend less on chance."
 
 
-class ResultsPage(ProjectPage):
+class ResultsPage(FinishedPage):
     step = "results"
     title = "Results"
 
@@ -24,15 +25,8 @@ class ResultsPage(ProjectPage):
         self._report: Report | None = None
         self._views: dict[int, SectionView] = {}
         self._more: dict[str, int] = {}
-        self.notice = Notice(project, filing)
-        self.notice.step_wanted.connect(self.step_wanted)
-        self._offer, self._offer_text = Card(tone="info"), label()
         self._run_more = button("", self._run_with_more)
-        line = row(self._offer_text, self._run_more)
-        line.setStretch(0, 1)
-        self._offer.body.addLayout(line)
-        self._offer.body.setContentsMargins(14, 8, 14, 8)
-        self.top.addWidget(self.notice)
+        self._offer = Banner(MORE_IMPUTATIONS, self._run_more, tone="info")
         self.sections = QListWidget()
         self.sections.setObjectName("sections")
         self.sections.setAccessibleName("Sections of the report")
@@ -57,7 +51,7 @@ class ResultsPage(ProjectPage):
             failed = "The report could not be made. The results can still be saved, from the File menu."
             self.introduction.setText("Preparing the report…" if project.reporting else failed)
         self.heading.setText("Results" if project.results_current else "Earlier results")
-        self.notice.refresh()
+        super().refresh()
         self._show_offer()
 
     def _show_offer(self) -> None:
@@ -73,9 +67,7 @@ class ResultsPage(ProjectPage):
         self._views.clear()
         self._more = imputations_needed(self.project.results) if report and self.project.results else {}
         if self._more:
-            count = max(self._more.values())
-            self._offer_text.setText("With more imputations, the standard errors would depend less on chance.")
-            self._run_more.setText(f"Run with {count:,} imputations")
+            self._run_more.setText(f"Run with {max(self._more.values()):,} imputations")
         if report:
             self.sections.addItems([fill(section.title, 19).replace("\n", "\u2028") for section in report.sections])
             scroll_bar = self.sections.verticalScrollBar().sizeHint().width()

@@ -3,21 +3,23 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QLineEdit
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from engine.findings import Finding, Weight
 from engine.run.estimate import Estimate, estimate_run
 from engine.sample.prepare import Prepared
 from engine.study.study import Study
 from engine.wording import counted
+from gui.forms.live import named, stack
+from gui.forms.repeating import Repeater
 from gui.pages.outline import outline
 from gui.pages.project_page import ProjectPage
+from gui.project.filing import Filing
 from gui.project.project import Project
 from gui.runtime.worker import Worker
-from gui.shell.filing import Filing
 from gui.steps import STEPS, TASKS, blocking
 from gui.widgets.durations import roughly
-from gui.widgets.layout import Card, Field, Folded, button, clear, column, label, row
+from gui.widgets.layout import Card, Field, Folded, button, column, label, row
 
 MOST_NOTES = 30
 
@@ -30,28 +32,15 @@ class ReviewPage(ProjectPage):
         super().__init__(project, filing)
         self._estimator = Worker(self)
         self._estimated: Study | None = None
-        self._outlined: dict[str, list[str]] = {}
-        self._noted: list[Finding] = []
-        self._lines = QGridLayout()
-        self._lines.setColumnStretch(1, 1)
-        self._lines.setHorizontalSpacing(18)
-        self._lines.setVerticalSpacing(12)
-        settings = Card("Your study")
-        settings.body.addLayout(self._lines)
-        self._notes = column()
+        self._outline = Repeater(lambda: [tuple(outline(self.state))], self._outline_grid)
+        self._notes = Repeater(self._advice, _advice_panel, spacing=10)
         self._title = QLineEdit(placeholderText="Optional")
         self._title.editingFinished.connect(lambda: self.state.edit({("title",): self._title.text().strip()}))
         self.time, self.work = label(role="heading"), label()
-        timing = Card(tone="info")
-        timing.body.addLayout(column(label("Running time", "help"), self.time, self.work, spacing=3))
-        naming = Card()
-        naming.body.addWidget(Field("Title", self._title, "It heads the report."))
-        columns = row(
-            column(settings, self._notes, None, spacing=12), column(timing, naming, None, spacing=12), spacing=12
-        )
-        columns.setStretch(0, 5)
-        columns.setStretch(1, 2)
-        self.body.addLayout(columns)
+        timing = Card(tone="info").holding(column(label("Running time", "help"), self.time, self.work, spacing=3))
+        naming = Card().holding(Field("Title", self._title, "It heads the report."))
+        study = column(Card("Your study").holding(self._outline), self._notes, None, spacing=12)
+        self.body.addLayout(row(study, column(timing, naming, None, spacing=12), spacing=12, shares=(5, 2)))
 
     def forward(self) -> tuple[str, bool]:
         if self.project.run.active:
@@ -72,8 +61,8 @@ class ReviewPage(ProjectPage):
         if not self._title.hasFocus():
             self._title.setText(state.study.title)
             self._title.setCursorPosition(0)
-        self._show_outline()
-        self._show_notes([finding for finding in dict.fromkeys(state.findings) if not finding.blocks])
+        self._outline.refresh()
+        self._notes.refresh()
         if state.busy or self.findings() or state.prepared is None:
             self._estimator.forget()
             self._estimated = None
@@ -89,7 +78,8 @@ class ReviewPage(ProjectPage):
 
     def _show_estimate(self, prepared: Prepared, estimate: Estimate) -> None:
         self.time.setText(roughly(estimate.seconds).capitalize())
-        fewest, *_, most = sorted(2 * [len(sample.rows) for sample in prepared.samples.values()])
+        sizes = [len(sample.rows) for sample in prepared.samples.values()]
+        fewest, most = min(sizes), max(sizes)
         rows = counted(most, "row") if fewest == most else f"{fewest:,} to {most:,} rows"
         imputations = f"{counted(estimate.imputations, 'imputation')} and " if estimate.imputations else ""
         single = not imputations and self.state.task == "screening"  # how many fits purification takes is not known
@@ -97,37 +87,33 @@ class ReviewPage(ProjectPage):
             f"On {rows}." if single else f"{imputations}{counted(estimate.fits, 'model fit')}, on {rows}."
         )
 
-    def _show_outline(self) -> None:
-        lines = {step: text for step, text in outline(self.state).items() if text}
-        if lines == self._outlined:
-            return
-        self._outlined = lines
-        clear(self._lines)
-        top = Qt.AlignmentFlag.AlignTop
-        for at, (step, text) in enumerate(lines.items()):
+    def _outline_grid(self, texts: tuple[tuple[str, str], ...]) -> QWidget:
+        grid, top = QGridLayout(), Qt.AlignmentFlag.AlignTop
+        grid.setColumnStretch(1, 1)
+        grid.setHorizontalSpacing(18)
+        grid.setVerticalSpacing(12)
+        for at, (step, text) in enumerate(texts):
             change = button("Change", partial(self.step_wanted.emit, step), "link")
-            change.setAccessibleName(f"Change: {STEPS[step].title}")
-            name, summary = label(STEPS[step].title, "strong", wrap=False), label("\n".join(text))
-            for each in (name, summary):
+            grid.addWidget(named(change, f"Change: {STEPS[step].title}"), at, 2, top)
+            for place, each in enumerate((label(STEPS[step].title, "strong", wrap=False), label(text))):
                 each.setAlignment(top)
                 each.setContentsMargins(0, 3, 0, 0)
-            self._lines.addWidget(name, at, 0)
-            self._lines.addWidget(summary, at, 1)
-            self._lines.addWidget(change, at, 2, top)
+                grid.addWidget(each, at, place)
+        return stack(grid)
 
-    def _show_notes(self, findings: list[Finding]) -> None:
-        if findings == self._noted:
-            return
-        self._noted = findings
-        clear(self._notes)
-        if warnings := [finding for finding in findings if finding.weight == Weight.WARNING]:
-            card = Card("Worth knowing before you run", tone="attention")
-            card.body.addLayout(column(*(label(finding.message) for finding in warnings[:MOST_NOTES]), spacing=6))
-            self._notes.addWidget(card)
-        if notes := [finding for finding in findings if finding.weight == Weight.NOTE]:
-            folded = Folded(f"{counted(len(notes), 'note')} that will be in the report")
-            folded.body.addLayout(
-                column(*(label(finding.message, "help") for finding in notes[:MOST_NOTES]), spacing=6)
-            )
-            folded.set_open(len(notes) <= 3)
-            self._notes.addWidget(folded)
+    def _advice(self) -> list[tuple[Finding, ...]]:
+        """The warnings, then the notes."""
+        found = dict.fromkeys(self.state.findings)
+        kinds = [tuple(each for each in found if each.weight == weight) for weight in (Weight.WARNING, Weight.NOTE)]
+        return [kind for kind in kinds if kind]
+
+
+def _advice_panel(findings: tuple[Finding, ...]) -> QWidget:
+    warns = findings[0].weight == Weight.WARNING
+    texts = column(*(label(each.message, "body" if warns else "help") for each in findings[:MOST_NOTES]), spacing=6)
+    if warns:
+        return Card("Worth knowing before you run", tone="attention").holding(texts)
+    folded = Folded(f"{counted(len(findings), 'note')} that will be in the report")
+    folded.body.addLayout(texts)
+    folded.set_open(len(findings) <= 3)
+    return folded

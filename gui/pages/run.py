@@ -4,10 +4,10 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar
 
 from gui.pages.project_page import ProjectPage
+from gui.project.filing import Filing
 from gui.project.project import Project
-from gui.shell.filing import Filing
 from gui.widgets.durations import roughly
-from gui.widgets.layout import Card, button, label, row
+from gui.widgets.layout import Card, button, column, label, row
 
 STEPS = 1000
 
@@ -22,16 +22,10 @@ class RunPage(ProjectPage):
         self.bar = QProgressBar(textVisible=False, maximum=STEPS)
         self.bar.setAccessibleName("Progress")
         self.cancel = button("Cancel", project.run.cancel)
-        card = Card()
+        card = Card().holding(self.doing, self.bar, row(self.time_left, self.cancel, shares=(1,)))
         card.body.setContentsMargins(24, 22, 24, 20)
         card.body.setSpacing(14)
-        card.body.addWidget(self.doing)
-        card.body.addWidget(self.bar)
-        last = row(self.time_left, self.cancel)
-        last.setStretch(0, 1)
-        card.body.addLayout(last)
-        self.body.addWidget(card)
-        self.body.addStretch()
+        self.body.addLayout(column(card, None))
         self._timer = QTimer(self, interval=150)
         self._timer.timeout.connect(self.update_if_shown)
 

@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QSizePolicy
 from engine.study.study import Task
 from gui.pages.project_page import ProjectPage
 from gui.project import recovery
+from gui.project.filing import Filing
 from gui.project.project import Project
 from gui.runtime import preferences
-from gui.shell.filing import Filing
 from gui.steps import TASKS
 from gui.widgets.dialogs import tell
-from gui.widgets.layout import Card, button, clear, column, label, row, tooltip
+from gui.widgets.layout import Banner, Card, button, clear, column, label, row, tooltip
 from gui.widgets.theme import icon
 from resources.examples import EXAMPLES
 
@@ -39,10 +39,8 @@ class Tile(QPushButton):
         self.clicked.connect(lambda: clicked())
         picture = QLabel()
         picture.setPixmap(icon(task).pixmap(52, 52))
-        self._content = row(picture, column(None, label(title, "heading"), label(description, "help"), None, spacing=2))
-        self._content.setSpacing(16)
-        self._content.setStretch(1, 1)
-        self._content.setContentsMargins(18, 14, 18, 14)
+        texts = column(None, label(title, "heading"), label(description, "help"), None, spacing=2)
+        self._content = row(picture, texts, spacing=16, shares=(0, 1), margins=(18, 14, 18, 14))
         self.setLayout(self._content)
 
     def sizeHint(self) -> QSize:
@@ -68,9 +66,7 @@ class TaskPage(ProjectPage):
             tiles.setColumnStretch(at % 2, 1)
         self._recent = column(spacing=2)
         self._listed: list[Path] | None = None
-        lists = row(self._examples_card(), self._recent_card(), spacing=12)
-        lists.setStretch(0, 3)
-        lists.setStretch(1, 2)
+        lists = row(self._examples_card(), self._recent_card(), spacing=12, shares=(3, 2))
         self.body.addLayout(column(self._offer, tiles, lists, None, spacing=12))
         self._offer_unsaved()
 
@@ -83,26 +79,18 @@ class TaskPage(ProjectPage):
             description = label(example.description, "help")
             description.setIndent(4)
             card.body.addLayout(column(row(link, None), description, spacing=0))
-        card.body.addStretch()
-        return card
+        return card.holding(None)
 
     def _recent_card(self) -> Card:
-        card = Card("Recent studies")
-        card.body.addLayout(self._recent)
-        card.body.addStretch()
-        card.body.addLayout(row(button("Open a study or results…", self.filing.choose_and_open), None))
-        return card
+        choose = button("Open a study or results…", self.filing.choose_and_open)
+        return Card("Recent studies").holding(self._recent, None, row(choose, None))
 
     def _offer_unsaved(self) -> None:
         clear(self._offer)
         for file in recovery.abandoned()[:1]:
-            card = Card(tone="attention")
-            text = label("Lacuna did not close normally. The settings that you had not saved were kept.")
+            text = "Lacuna did not close normally. The settings that you had not saved were kept."
             restore = button("Restore them", partial(self.filing.leave, partial(self._restore, file)), "primary")
-            line = row(text, restore, button("Discard", partial(self._discard, file)))
-            line.setStretch(0, 1)
-            card.body.addLayout(line)
-            self._offer.addWidget(card)
+            self._offer.addWidget(Banner(text, restore, button("Discard", partial(self._discard, file))))
 
     def _restore(self, file: Path) -> None:
         if unsaved := recovery.recover(file):

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from engine.findings import Answer, Finding
 from gui.forms.data_files import differing_between_files
-from gui.forms.form_page import FormPage
 from gui.forms.live import Fields, Says, side_panel
 from gui.forms.repeating import Repeater
 from gui.forms.variable_details import Details
 from gui.forms.variable_table import VariableTable, concerns
+from gui.pages.form_page import FormPage
 from gui.project.state import StudyState
 
 MOST_ASKED = 10  # selected variables whose questions are shown at once

@@ -1,1 +1,1 @@
-"""What is open in a window: the study, its data, its run and its results."""
+"""What is open in a window: the study, its data, its run, its results and their files."""

@@ -1,1 +1,1 @@
-"""What the program needs to run: threads, preferences and the error log."""
+"""What the program needs to run: threads, garbage collection and preferences."""

@@ -30,14 +30,12 @@ class About(QDialog):
             label("Missing data and item bias, for epidemiologists. Your data stay on this computer.", "help"),
             spacing=2,
         )
-        head = row(logo, name, spacing=14)
-        head.setStretch(1, 1)
         works = QPlainTextEdit("\n\n".join(sorted((work.full for work in WORKS.values()), key=str.casefold)))
         works.setReadOnly(True)
         works.setTabChangesFocus(True)
         works.setAccessibleName("References for the methods")
         layout = column(
-            head,
+            row(logo, name, spacing=14, shares=(0, 1)),
             label("How to cite", "heading"),
             label(CITATION),
             label(
@@ -53,7 +51,7 @@ class About(QDialog):
                 None,
                 button("Close", self.accept, "primary"),
             ),
+            margins=(22, 20, 22, 16),
         )
-        layout.setContentsMargins(22, 20, 22, 16)
         self.setLayout(layout)
         self.resize(660, 500)

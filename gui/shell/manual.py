@@ -43,9 +43,7 @@ class Manual(QDialog):
         self.text.setAccessibleName("Text of the manual")
         self.text.setOpenLinks(False)
         self.text.anchorClicked.connect(self._follow)
-        layout = row(self.contents, self.text)
-        layout.setContentsMargins(12, 12, 12, 12)
-        self.setLayout(layout)
+        self.setLayout(row(self.contents, self.text, margins=(12, 12, 12, 12)))
         self.resize(parent.size().boundedTo(QSize(1060, 760)))
 
     def open_page(self, name: str) -> None:

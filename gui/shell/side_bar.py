@@ -30,17 +30,13 @@ class SideBar(QFrame):
         self._current = ""
         logo = QLabel()
         logo.setPixmap(icon("lacuna").pixmap(30, 30))
-        brand = row(logo, label("Lacuna", "heading", wrap=False), None)
-        brand.setContentsMargins(7, 0, 0, 6)
+        brand = row(logo, label("Lacuna", "heading", wrap=False), None, margins=(7, 0, 0, 6))
         self.help = button("Help on this step", self.help_wanted.emit, "link")
         self._list = scrolling(column(*self.buttons.values(), None, spacing=2))
-        layout = column(brand, self._list, self.help)
-        layout.setContentsMargins(12, 18, 12, 14)
-        self.setLayout(layout)
+        self.setLayout(column(brand, self._list, self.help, margins=(12, 18, 12, 14)))
 
     def _button(self, name: str) -> QPushButton:
-        step = button(STEPS[name].title, partial(self.step_wanted.emit, name))
-        step.setProperty("role", "step")
+        step = button(STEPS[name].title, partial(self.step_wanted.emit, name), "step")
         step.setCheckable(True)
         step.setIconSize(QSize(BADGE + GAP, BADGE))
         step.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)

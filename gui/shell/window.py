@@ -14,14 +14,13 @@ from engine.wording import quoted
 from gui.pages.page import Page
 from gui.pages.project_page import ProjectPage
 from gui.project.data_files import data_paths
+from gui.project.filing import STUDY_SUFFIXES, Filing
 from gui.project.history import History
 from gui.project.project import Project
 from gui.runtime import preferences
-from gui.runtime.loading import load_libraries
 from gui.runtime.worker import Worker
-from gui.shell.filing import STUDY_SUFFIXES, Filing
+from gui.shell.loading import load_libraries
 from gui.shell.manual import Manual
-from gui.shell.menus import Menus
 from gui.shell.side_bar import SideBar, Status
 from gui.steps import blocking, help_page, is_prompt, position, step_of, steps_for
 from gui.widgets.layout import button, column, label, literal, row
@@ -33,6 +32,7 @@ FRAME = QSize(16, 48)  # room for the title bar and borders, whose size is unkno
 
 
 class Window(QMainWindow):
+    refreshed = Signal()
     _dropped = Signal(Path)
     _close_wanted = Signal()
     _activated = Signal()
@@ -67,21 +67,18 @@ class Window(QMainWindow):
         self.back_button = button("Back", self.go_back)
         self.next_button = button("Next", self.go_next, "primary")
         self.next_button.setMinimumWidth(120)
-        self._footer = QFrame()
-        self._footer.setObjectName("footer")
-        buttons = row(self.status, self.back_button, self.next_button)
-        buttons.setStretch(0, 1)
-        buttons.setContentsMargins(28, 9, 28, 9)
-        self._footer.setLayout(buttons)
+        self._footer = QFrame(objectName="footer")
+        self._footer.setLayout(
+            row(self.status, self.back_button, self.next_button, shares=(1,), margins=(28, 9, 28, 9))
+        )
         centre = QWidget()
         centre.setLayout(row(self.side_bar, column(self._stack, self._footer, spacing=0), spacing=0))
         self.setCentralWidget(centre)
-        self.menus = Menus(self)
 
     def _connect(self) -> None:
         self.side_bar.step_wanted.connect(self._step_clicked)
         self.side_bar.help_wanted.connect(self.show_help)
-        self.state.study_changed.connect(self._note_change)
+        self.state.study_changed.connect(self.history.note)
         self.project.changed.connect(self.refresh)
         self.project.opened.connect(self._opened)
         self.project.run.finished.connect(self._run_finished)
@@ -154,10 +151,6 @@ class Window(QMainWindow):
 
     def redo(self) -> None:
         self._show(self.history.redo())
-
-    def _note_change(self) -> None:
-        self.history.note()
-        self.menus.refresh()
 
     def follow_theme(self) -> None:
         apply_theme(preferences.theme())
@@ -257,7 +250,7 @@ class Window(QMainWindow):
         self.next_button.setVisible(bool(text))
         self.back_button.setVisible(self.step != "task")
         self._footer.setVisible(project.started)
-        self.menus.refresh()
+        self.refreshed.emit()
         if not self._message.isActive():
             self.status.setText(self._doing())
         self.next_button.setAccessibleDescription(self.status.text())

@@ -5,15 +5,15 @@ from pathlib import Path
 from threading import Lock
 
 from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QAction, QImage, QKeySequence, QPixmap, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QImage, QKeySequence, QPixmap, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QGraphicsScene, QGraphicsView, QMenu, QSizePolicy
 
 from engine.files import replacing
 from engine.report.document import Chart, Drawing
-from gui.forms.controls import Dropdown
+from gui.project.filing import Filing, file_name
 from gui.runtime.worker import Worker
-from gui.shell.filing import Filing, file_name
-from gui.widgets.layout import Card, button, label, row
+from gui.widgets.dropdown import Dropdown
+from gui.widgets.layout import Card, add_action, button, label, row
 
 DRAWING = Lock()  # Matplotlib's caches are shared between threads, so one figure is drawn at a time
 FIT_DPI = 112
@@ -119,41 +119,21 @@ class ChartView(Card):
         self.switch.setMinimumWidth(100)  # it gives way in a narrow window
         self.switch.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         self.switch.currentTextChanged.connect(lambda view: canvas.show_drawing(chart.views[view]))
-        tools = (
-            row(label(self.switch.accessibleName(), "help", wrap=False), self.switch) if len(chart.views) > 1 else row()
-        )
-        tools.addStretch()
+        views = [label(self.switch.accessibleName(), "help", wrap=False), self.switch] if len(chart.views) > 1 else []
         self._zoom_out = button("Zoom out", lambda: canvas.set_zoom(canvas.zoom / ZOOM_STEP), "link")
         self._zoom_in = button("Zoom in", lambda: canvas.set_zoom(canvas.zoom * ZOOM_STEP), "link")
         self._save = button("Save figure…", self._offer_kinds, "link")
-        for tool in (self._zoom_in, self._zoom_out, button("Copy figure", self._copy, "link"), self._save):
-            tools.addWidget(tool)
-        self.body.addWidget(label(chart.title, "strong"))
-        self.body.addLayout(tools)
-        self.body.addWidget(canvas)
-        self.body.addWidget(label(chart.caption, "help"))
-        self._add_shortcuts()
+        tools = row(*views, None, self._zoom_in, self._zoom_out, button("Copy figure", self._copy, "link"), self._save)
+        self.holding(label(chart.title, "strong"), tools, canvas, label(chart.caption, "help"))
+        add_action(self, "Zoom in", self._zoom_in.click, QKeySequence.StandardKey.ZoomIn, "Ctrl+=", "+")
+        add_action(self, "Zoom out", self._zoom_out.click, QKeySequence.StandardKey.ZoomOut, "-")
+        add_action(self, "Copy figure", self._copy, QKeySequence.StandardKey.Copy)
         canvas.zoomed.connect(self._show_zoom)
         self._show_zoom()
 
-    def _add_shortcuts(self) -> None:
-        standard = QKeySequence.StandardKey
-        for keys, act in (
-            ((standard.ZoomIn, "Ctrl+=", "+"), self._zoom_in.click),
-            ((standard.ZoomOut, "-"), self._zoom_out.click),
-            ((standard.Copy,), self._copy),
-        ):
-            action = QAction(self)
-            action.setShortcuts([QKeySequence(key) for key in keys])
-            action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-            action.triggered.connect(lambda _=False, act=act: act())
-            self.addAction(action)
-
     def _show_zoom(self) -> None:
-        for tool, possible in (
-            (self._zoom_in, self.canvas.zoom < LARGEST_ZOOM),
-            (self._zoom_out, self.canvas.zoom > 1),
-        ):
+        zoom = self.canvas.zoom
+        for tool, possible in ((self._zoom_in, zoom < LARGEST_ZOOM), (self._zoom_out, zoom > 1)):
             if tool.hasFocus() and not possible:
                 self.canvas.setFocus()
             tool.setEnabled(possible)

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QWidget
 
 from engine.report.document import Chart, Paragraph, Section, Table
-from gui.shell.filing import Filing
+from gui.project.filing import Filing
 from gui.views.chart import ChartView
 from gui.views.slices import Slices
 from gui.views.table import TableView
@@ -22,9 +22,7 @@ class SectionView(QWidget):
         super().__init__()
         self._section, self._filing = section, filing
         self._blocks = column(spacing=12)
-        content = column(self._blocks, None)
-        content.setContentsMargins(0, 0, 4, 0)
-        self.area = scrolling(content)
+        self.area = scrolling(column(self._blocks, None, margins=(0, 0, 4, 0)))
         self.area.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # so that text can be scrolled by keyboard
         self.area.setAccessibleName(section.title)
         self.setLayout(column(self.area))

@@ -8,14 +8,14 @@ from itertools import groupby
 from textwrap import fill
 
 from PySide6.QtCore import QMimeData, QRect, QSize, Qt, QTimer
-from PySide6.QtGui import QAction, QColor, QFont, QFontMetrics, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QSizePolicy, QTableWidget, QTableWidgetItem, QWidget
 
 from engine.report.document import Table, TableRow
 from engine.report.writers.clipboard import table_html, table_text
 from gui.views.slices import Slices
 from gui.views.sorting import sorted_rows
-from gui.widgets.layout import Card, button, label, row
+from gui.widgets.layout import Card, add_action, button, label, row
 from gui.widgets.theme import colours
 
 WIDEST, NARROWEST = 76, 28  # characters; text wraps between these widths, as far as the window asks for
@@ -88,17 +88,8 @@ class Grid(QTableWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.horizontalScrollBar().rangeChanged.connect(self._fit_height)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self._action("Copy with headers", QKeySequence(QKeySequence.StandardKey.Copy)).triggered.connect(
-            self._copy_selected
-        )
-        self._action("Sort by this column", QKeySequence("Space")).triggered.connect(self._sort_by_current)
-
-    def _action(self, text: str, keys: QKeySequence) -> QAction:
-        action = QAction(text, self)
-        action.setShortcut(keys)
-        action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        self.addAction(action)
-        return action
+        add_action(self, "Copy with headers", self._copy_selected, QKeySequence.StandardKey.Copy)
+        add_action(self, "Sort by this column", self._sort_by_current, "Space")
 
     def build(self, room: int) -> Iterator[None]:
         self.ensurePolished()
@@ -212,10 +203,7 @@ class TableView(Card):
         self.grid = Grid(table)
         self._copy = button("Copy table", self._copy_all, "link")
         self._copy.setAccessibleDescription(f"Copies {table.title}, with its headers, for Excel or Word")
-        head = row(label(table.title, "strong"), self._copy)
-        head.setStretch(0, 1)
-        self.body.addLayout(head)
-        self.body.addWidget(self.grid)
+        self.holding(row(label(table.title, "strong"), self._copy, shares=(1,)), self.grid)
         if table.footnotes:
             self.body.addWidget(label("\n".join(table.footnotes), "help"))
 

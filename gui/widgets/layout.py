@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from html import escape
-from typing import Literal, TypeVar, cast
+from typing import Literal, Self, TypeVar, cast
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QMargins, Qt
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -12,6 +13,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMenu,
     QPushButton,
     QScrollArea,
     QVBoxLayout,
@@ -20,10 +22,11 @@ from PySide6.QtWidgets import (
 
 from gui.widgets.theme import icon
 
-TextRole = Literal["body", "title", "heading", "strong", "help", "code"]
-ButtonRole = Literal["plain", "primary", "link"]
-Tone = Literal["plain", "info", "attention", "good"]
+TextRole = Literal["body", "title", "heading", "strong", "help", "problem", "consequence"]
+ButtonRole = Literal["plain", "primary", "link", "step"]
+Tone = Literal["plain", "info", "attention"]
 Part = QWidget | QLayout | None  # None is a stretch
+Margins = tuple[int, int, int, int]  # left, top, right, bottom
 Box = TypeVar("Box", bound=QBoxLayout)
 
 
@@ -54,9 +57,19 @@ def button(text: str, clicked: Callable[[], object], role: ButtonRole = "plain")
     return widget
 
 
-def _filled(box: Box, parts: tuple[Part, ...], spacing: int) -> Box:
-    box.setContentsMargins(0, 0, 0, 0)
-    box.setSpacing(spacing)
+def add_action(owner: QWidget, text: str, act: Callable[[], object], *keys: QKeySequence.StandardKey | str) -> QAction:
+    """The platform's own shortcut comes first; a typed one serves where the platform has none."""
+    action = QAction(text, owner)
+    found = [QKeySequence(key) for key in keys]
+    action.setShortcuts([key for at, key in enumerate(found) if not key.isEmpty() and key not in found[:at]])
+    if not isinstance(owner, QMenu):  # a menu's shortcuts work anywhere in the window
+        action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+    action.triggered.connect(lambda: act())
+    owner.addAction(action)
+    return action
+
+
+def _filled(box: Box, parts: tuple[Part, ...], shares: tuple[int, ...] = ()) -> Box:
     for part in parts:
         if part is None:
             box.addStretch(1)
@@ -64,15 +77,20 @@ def _filled(box: Box, parts: tuple[Part, ...], spacing: int) -> Box:
             box.addLayout(part)
         else:
             box.addWidget(part)
+    for index, share in enumerate(shares):
+        box.setStretch(index, share)
     return box
 
 
-def row(*parts: Part, spacing: int = 10) -> QHBoxLayout:
-    return _filled(QHBoxLayout(), parts, spacing)
+def row(*parts: Part, spacing: int = 10, shares: tuple[int, ...] = (), margins: Margins = (0, 0, 0, 0)) -> QHBoxLayout:
+    """`shares` divides the spare width among the first parts."""
+    return _filled(QHBoxLayout(spacing=spacing, contentsMargins=QMargins(*margins)), parts, shares)
 
 
-def column(*parts: Part, spacing: int = 10) -> QVBoxLayout:
-    return _filled(QVBoxLayout(), parts, spacing)
+def column(
+    *parts: Part, spacing: int = 10, shares: tuple[int, ...] = (), margins: Margins = (0, 0, 0, 0)
+) -> QVBoxLayout:
+    return _filled(QVBoxLayout(spacing=spacing, contentsMargins=QMargins(*margins)), parts, shares)
 
 
 def parts_of(layout: QLayout) -> list[QWidget | QLayout]:
@@ -131,18 +149,32 @@ class Card(QFrame):
         super().__init__()
         self.setProperty("card", tone)
         self.setAccessibleName(title)
-        self.body = column()
-        self.body.setContentsMargins(16, 12, 16, 14)
+        self.body = column(margins=(16, 12, 16, 14))
         self.setLayout(self.body)
         texts: tuple[tuple[str, TextRole], ...] = ((title, "heading"), (help_text, "help"))
         if title or help_text:
             self.body.addLayout(column(*(label(text, role) for text, role in texts if text), spacing=2))
 
+    def holding(self, *parts: Part) -> Self:
+        _filled(self.body, parts)
+        return self
+
+
+class Banner(Card):
+    """A sentence that asks for attention, with buttons beside it."""
+
+    def __init__(self, text: str, *buttons: QPushButton, tone: Tone = "attention") -> None:
+        super().__init__(tone=tone)
+        self.text = label(text)
+        self.body.setContentsMargins(14, 8, 14, 8)
+        self.body.setSpacing(6)
+        self.holding(row(self.text, *buttons, shares=(1,)))
+
 
 class Folded(QWidget):
     """Expert settings, out of sight until asked for; add them to `body`."""
 
-    def __init__(self, title: str = "Expert settings") -> None:
+    def __init__(self, title: str) -> None:
         super().__init__()
         self.toggle = button(title, lambda: None, "link")
         self.toggle.setCheckable(True)

@@ -12,42 +12,25 @@ from resources import FOLDER
 
 @dataclass(frozen=True)
 class Colours:
-    window: str
-    surface: str
-    side: str
-    stripe: str
-    line: str
-    edge: str
-    text: str
-    muted: str
-    faint: str
-    accent: str
-    on_accent: str
-    tint: str
-    attention: str
-    attention_tint: str
-    good: str
-    good_tint: str
+    """By default, those of the light theme."""
+
+    window: str = "#f5f7f9"
+    surface: str = "#ffffff"
+    side: str = "#e9eef2"
+    stripe: str = "#f6f8fa"
+    line: str = "#dce2e8"
+    edge: str = "#a9b4bf"
+    text: str = "#1b2631"
+    muted: str = "#566472"
+    faint: str = "#98a3ae"
+    accent: str = "#0f6c8c"
+    on_accent: str = "#ffffff"
+    tint: str = "#dcedf4"
+    attention: str = "#9a5b00"
+    attention_tint: str = "#fdf3dd"
 
 
-LIGHT = Colours(
-    window="#f5f7f9",
-    surface="#ffffff",
-    side="#e9eef2",
-    stripe="#f6f8fa",
-    line="#dce2e8",
-    edge="#a9b4bf",
-    text="#1b2631",
-    muted="#566472",
-    faint="#98a3ae",
-    accent="#0f6c8c",
-    on_accent="#ffffff",
-    tint="#dcedf4",
-    attention="#9a5b00",
-    attention_tint="#fdf3dd",
-    good="#1f7a4d",
-    good_tint="#e2f4ea",
-)
+LIGHT = Colours()
 DARK = Colours(
     window="#1a1f25",
     surface="#232a32",
@@ -63,8 +46,6 @@ DARK = Colours(
     tint="#1f3c49",
     attention="#edb75c",
     attention_tint="#3a3020",
-    good="#6fce9b",
-    good_tint="#1e372b",
 )
 THEMES = {"system": "The system’s theme", "light": "Light theme", "dark": "Dark theme"}
 

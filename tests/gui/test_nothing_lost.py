@@ -15,7 +15,7 @@ from engine.study.file import read_study, write_study
 from gui.app import open_window
 from gui.project import recovery
 from gui.runtime import preferences
-from gui.runtime.errors import ErrorReporter, log_file
+from gui.shell.errors import ErrorReporter, log_file
 from resources import FOLDER
 from resources.examples import EXAMPLES
 from tests.gui.driving import click, find, press, settle, wait_until, words
@@ -25,7 +25,7 @@ from tests.gui.small_studies import long_study, regression_study, write_cohort
 
 def save_results(window, user, path):
     user.will(path)
-    window.menus.save_results.trigger()
+    window.menuBar().save_results.trigger()
     user.wait()
 
 
@@ -119,8 +119,8 @@ def test_saving_an_example_never_writes_into_the_installation(window, user, tmp_
     settle()
     window.state.edit({("seed",): 5})
     user.will(FOLDER / "examples" / "mine.toml", "OK", tmp_path / "mine.toml")
-    window.menus.save.trigger()
-    window.menus.save.trigger()
+    window.menuBar().save.trigger()
+    window.menuBar().save.trigger()
     user.wait()
     assert read_study(tmp_path / "mine.toml").seed == 5
     assert {path: path.stat().st_mtime_ns for path in FOLDER.rglob("*.toml")} == before
@@ -130,7 +130,7 @@ def test_a_name_with_a_dot_gets_its_suffix_and_still_asks_before_replacing(windo
     window.load(regression_study(data_file))
     (tmp_path / "wave 1.2.toml").write_text("mine")
     user.will(tmp_path / "wave 1.2", "Cancel")
-    window.menus.save.trigger()
+    window.menuBar().save.trigger()
     user.wait()
     assert (tmp_path / "wave 1.2.toml").read_text() == "mine"
 
@@ -299,7 +299,7 @@ def test_save_asks_where_once_the_study_is_of_another_data_file(window, user, da
     window.open(write_cohort(tmp_path / "other.csv"))
     settle()
     user.will(tmp_path / "second.toml")
-    window.menus.save.trigger()
+    window.menuBar().save.trigger()
     user.wait()
     assert Path(read_study(tmp_path / "first.toml").data.file).name == data_file.name
     assert window.project.study_file == tmp_path / "second.toml"

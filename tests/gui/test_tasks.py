@@ -47,7 +47,7 @@ def finish(window, user, folder):
     enter(window.page, "Folder", str(folder / "wizard"))
     click(window, "Export the report")
     user.will(folder / "study.toml")
-    window.menus.save.trigger()
+    window.menuBar().save.trigger()
     user.wait()
 
     assert main.main(["run", str(folder / "study.toml"), "--out", str(folder / "command"), "--tables-only"]) == 0

@@ -14,7 +14,7 @@ from engine import __version__
 from gui.runtime.worker import Worker
 from gui.shell.about import About
 from gui.shell.manual import Manual, manual_pages
-from gui.steps import STEPS
+from gui.steps import STEPS, TASKS, help_page
 from gui.widgets import theme
 from resources import FOLDER, manual_folder
 from tests.gui.driving import click, settle, words
@@ -84,7 +84,7 @@ def test_help_is_one_click_away_and_follows_links(window):
 
 def test_the_manual_has_every_page_that_is_pointed_to():
     pages = manual_pages()
-    assert {manual_folder() / step.help_page for step in STEPS.values()} <= set(pages)
+    assert {manual_folder() / help_page(step, task) for step in STEPS for task in TASKS} <= set(pages)
     for page in manual_folder().glob("walkthrough*.md"):
         for link in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / link).exists()

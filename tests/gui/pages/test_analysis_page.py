@@ -126,23 +126,23 @@ def test_what_is_still_to_choose_is_asked_for_beside_next_and_the_lists_keep_the
 
 def test_an_answer_keeps_the_focus_on_the_page_and_can_be_undone_from_anywhere(visit, window):
     page = visit("analysis", analysis={"kind": "regression", "outcome": "age", "predictors": ["school"]})
-    assert not window.menus.undo.isEnabled()
+    assert not window.menuBar().undo.isEnabled()
     click(page, "Amounts or counts")
     assert page.isAncestorOf(window.focusWidget())
     answered = window.state.study
     click(window, "Next")
-    window.menus.undo.trigger()
+    window.menuBar().undo.trigger()
     settle()
-    assert (window.step, codes(page), window.menus.undo.isEnabled()) == ("analysis", ["codes-or-numbers"], False)
-    window.menus.redo.trigger()
-    assert (window.state.study, window.menus.redo.isEnabled()) == (answered, False)
+    assert (window.step, codes(page), window.menuBar().undo.isEnabled()) == ("analysis", ["codes-or-numbers"], False)
+    window.menuBar().redo.trigger()
+    assert (window.state.study, window.menuBar().redo.isEnabled()) == (answered, False)
 
 
 def test_undo_brings_back_the_task(visit, window):
     visit("task", "screening", analysis=BATTERY)
     before = window.state.study
     click(window, "Compare imputation methods by simulation")
-    window.menus.undo.trigger()
+    window.menuBar().undo.trigger()
     assert (window.step, window.state.task, window.state.study) == ("task", "screening", before)
 
 

@@ -1,16 +1,15 @@
 """What the engine has to say of a page's choices, with a button for each answer."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSize, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from engine.findings import Finding, Weight
 from gui.project.state import StudyState
 from gui.steps import STEPS, step_of
-from gui.widgets.layout import Card, button, clear, column, label, row, scrolling
+from gui.widgets.layout import Banner, button, clear, column, row, scrolling
 
 TALLEST = 190
 MOST_SHOWN = 20
@@ -47,29 +46,19 @@ class FindingsPanel(QWidget):
         self.setVisible(bool(findings))
         self._fit()
 
-    def _card(self, finding: Finding, step: str) -> Card:
-        card = Card(tone="info" if finding.weight == Weight.NOTE else "attention")
-        card.body.setContentsMargins(14, 8, 14, 8)
-        card.body.setSpacing(6)
-        message = row(label(finding.message))
-        message.setStretch(0, 1)
-        owner = step_of(finding, self._state.task)
+    def _card(self, finding: Finding, step: str) -> Banner:
+        owner, ways = step_of(finding, self._state.task), []
         if owner not in (step, "review") and not finding.answers:
-            message.addWidget(button(f"Go to {STEPS[owner].title}", partial(self.step_wanted.emit, owner)))
-        card.body.addLayout(message)
+            ways.append(button(f"Go to {STEPS[owner].title}", partial(self.step_wanted.emit, owner)))
+        card = Banner(finding.message, *ways, tone="info" if finding.weight == Weight.NOTE else "attention")
         if finding.answers:
             answers = QGridLayout()
             for index, answer in enumerate(finding.answers):
-                choice = self._answer(answer.label, partial(self._state.edit, answer.changes), finding)
+                choice = button(answer.label, partial(self._state.edit, answer.changes))
+                choice.setAccessibleDescription(finding.message)
                 answers.addWidget(choice, *divmod(index, ANSWERS_IN_A_ROW))
-            card.body.addLayout(row(answers, None))
+            card.holding(row(answers, None))
         return card
-
-    @staticmethod
-    def _answer(text: str, choose: Callable[[], None], finding: Finding) -> QPushButton:
-        choice = button(text, choose)
-        choice.setAccessibleDescription(finding.message)
-        return choice
 
     def _fit(self) -> None:
         self.setFixedHeight(max(0, min(TALLEST, self._cards.totalHeightForWidth(self.width()))))
