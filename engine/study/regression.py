@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from engine.study.analysis import AnalysisSettings
 from engine.study.section import Level, Section
 
 Model = Literal["linear", "logistic", "poisson", "cox"]
@@ -12,7 +13,9 @@ class Interaction(Section):
     by: str  # complete and categorical; imputation runs within its levels
 
 
-class Regression(Section):
+class Regression(AnalysisSettings):
+    ROLES = {"outcome": "outcome", "time": "time", "predictors": "predictor"}
+
     kind: Literal["regression"] = "regression"
     model: Model = "linear"
     outcome: str = ""
@@ -27,3 +30,7 @@ class Regression(Section):
     splines: dict[str, int] = {}  # variable to number of knots
     interactions: tuple[Interaction, ...] = ()
     exposure: str | None = None  # the predictor that the summary leads with; by default the first
+
+    @property
+    def never_imputed(self) -> tuple[str, ...]:
+        return (self.time, self.outcome) if self.time else ()

@@ -12,13 +12,13 @@ from engine.study.preparation import Condition, Derived, FollowUp, Skip
 from engine.wording import counted
 from gui.forms.controls import Choice, Typed
 from gui.forms.editor import Editor, Option, Setting, fixed, free_name
-from gui.forms.form_page import FormPage
 from gui.forms.lists import Picker
 from gui.forms.live import Ask, Fields, Says, Shown, named, stack
 from gui.forms.notation import CODE, NUMBER, NUMBERS, TEXT, Notation, optional
 from gui.forms.preview_study import analysis_alone
 from gui.forms.repeating import Entries, bring_into_view, entry_heading, remover
 from gui.forms.values import values_text
+from gui.pages.form_page import FormPage
 from gui.project.state import StudyState
 from gui.widgets.layout import Card, button, column, label, row
 

@@ -14,11 +14,11 @@ from engine.study.simulation import Synthesis
 from engine.study.study import Study
 from gui.forms.controls import Choice, Typed
 from gui.forms.editor import Setting, fixed
-from gui.forms.form_page import FormPage
 from gui.forms.live import Ask, Fields, Says, Shown, named, stack
 from gui.forms.notation import NUMBER, WHOLE
 from gui.forms.preview_study import analysis_alone
 from gui.forms.repeating import Repeater
+from gui.pages.form_page import FormPage
 from gui.project.state import StudyState
 from gui.widgets.layout import Card, button, label, row
 
