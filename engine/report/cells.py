@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 from typing import Literal
 
-from engine.arrays import Row
-from engine.report.document import Cell, TableRow
+from engine.report.document import Cell, Heading, Table, TableRow
+from engine.tables.common import Interval
 
 EMPTY = Cell("")
 ABSENT = Cell("–")
@@ -104,7 +104,7 @@ def as_ratio(logarithm: float) -> float:
     return math.inf if logarithm > 700 else math.exp(logarithm)
 
 
-def narrowest(rows: Iterable[Row], ratio: bool = False) -> float:
+def narrowest(rows: Iterable[Interval], ratio: bool = False) -> float:
     """The width that gives intervals which are read together the same decimals."""
     widths = (as_ratio(r["upper"]) - as_ratio(r["lower"]) if ratio else r["upper"] - r["lower"] for r in rows)
     return min(filter(known, widths), default=math.nan)
@@ -179,3 +179,14 @@ def row(cells: Iterable[Cell | str], role: Literal["plain", "group", "level"] = 
     """Text becomes cells, and empty cells fill the row to `width`."""
     made = [cell if isinstance(cell, Cell) else Cell(cell) for cell in cells]
     return TableRow((*made, *[EMPTY] * (width - len(made))), role)
+
+
+def table(name: str, title: str, headings: Iterable[Heading | str], rows: Iterable[TableRow], *footnotes: str) -> Table:
+    """Text becomes headings, the first on the left. Short rows are filled out, and empty footnotes left out."""
+    made = [Heading(h, "right" if at else "left") if isinstance(h, str) else h for at, h in enumerate(headings)]
+    filled = [row(each.cells, each.role, len(made)) for each in rows]
+    return Table(name, title, tuple(made), tuple(filled), tuple(filter(None, footnotes)))
+
+
+def joined(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))

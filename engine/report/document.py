@@ -1,7 +1,8 @@
 """The report as content. The screen and every export are views of it, and all its text is plain text."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
@@ -26,6 +27,14 @@ class Heading:
     text: str
     align: Literal["left", "right"] = "right"
     spanner: str = ""  # neighbours with the same spanner share it
+
+
+def spanners(headings: Sequence[Heading]) -> list[tuple[str, int, int]]:
+    """Text, first column and number of columns; empty if there are no spanners."""
+    if not any(heading.spanner for heading in headings):
+        return []
+    runs = [list(run) for _, run in groupby(range(len(headings)), lambda at: headings[at].spanner)]
+    return [(headings[run[0]].spanner, run[0], len(run)) for run in runs]
 
 
 @dataclass(frozen=True)
@@ -93,5 +102,5 @@ class Report:
         return [block for section in self.sections for block in section.blocks]
 
 
-Pictures = Mapping[tuple[str, str], bytes]
+Pictures = dict[tuple[str, str], bytes]
 """The PNG of each printed view, by its chart's name and its own."""

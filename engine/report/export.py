@@ -2,22 +2,32 @@
 
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
+from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 from engine.files import replacing
 from engine.report.document import Chart, Drawing, Pictures, Report
 from engine.report.safe_text import file_name
-from engine.report.writers.tables_csv import data_tables, table_files, write_csv
+from engine.report.writers.tables_csv import table_files, write_csv
 from engine.results import Results
 
-FORMATS = {
-    "pdf": "PDF report",
-    "docx": "Word report",
-    "xlsx": "Excel workbook",
-    "csv": "CSV tables",
-    "figures": "Figures (PNG, SVG and PDF)",
+
+class DocumentFormat(NamedTuple):
+    title: str
+    writer: str  # a module of engine.report.writers with `write(results, report, pictures, path)`
+    has_pictures: bool = True
+
+
+DOCUMENTS = {
+    "pdf": DocumentFormat("PDF report", "pdf"),
+    "docx": DocumentFormat("Word report", "word"),
+    "xlsx": DocumentFormat("Excel workbook", "workbook", has_pictures=False),
 }
-_DOCUMENTS = ("xlsx", "pdf", "docx")
+"""The registry of formats that hold the whole report, by the suffix of their file."""
+
+FORMATS = {suffix: document.title for suffix, document in DOCUMENTS.items()}
+FORMATS |= {"csv": "CSV tables", "figures": "Figures (PNG, SVG and PDF)"}
 _IMAGE_SUFFIXES = ("png", "svg", "pdf")
 
 Progress = Callable[[float, str], None]
@@ -26,7 +36,7 @@ Progress = Callable[[float, str], None]
 
 def planned_files(results: Results, report: Report, folder: Path, formats: Collection[str]) -> list[Path]:
     """Every file that `export` would write, so that the user can be asked before one is replaced."""
-    files = [folder / f"report.{suffix}" for suffix in _DOCUMENTS if suffix in formats]
+    files = [folder / f"report.{suffix}" for suffix in DOCUMENTS if suffix in formats]
     if "csv" in formats:
         files += table_files(results, folder)
     if "figures" in formats:
@@ -42,15 +52,15 @@ def export(
     if "csv" in formats:
         for path, frame in table_files(results, folder).items():
             steps.append(("Writing the tables", partial(_write, path, partial(write_csv, frame))))
-    pictures: dict[tuple[str, str], bytes] = {}
-    if {"pdf", "docx", "figures"} & set(formats):
+    documents = {suffix: document for suffix, document in DOCUMENTS.items() if suffix in formats}
+    pictures: Pictures = {}
+    if "figures" in formats or any(document.has_pictures for document in documents.values()):
         for key, drawing, paths in _figures(report, folder):
             files = paths if "figures" in formats else []
             steps.append(("Drawing the figures", partial(_draw, drawing, files, key, pictures)))
-    for suffix in _DOCUMENTS:
-        if suffix in formats:
-            writer = partial(_write_document, suffix, results, report, pictures)
-            steps.append((f"Writing the {FORMATS[suffix]}", partial(_write, folder / f"report.{suffix}", writer)))
+    for suffix, document in documents.items():
+        writer = partial(import_module(f"engine.report.writers.{document.writer}").write, results, report, pictures)
+        steps.append((f"Writing the {document.title}", partial(_write, folder / f"report.{suffix}", writer)))
     for done, (doing, step) in enumerate(steps):
         if progress:
             progress(done / len(steps), doing)
@@ -73,7 +83,7 @@ def _write(path: Path, writer: Callable[[Path], object]) -> None:
         writer(scratch)
 
 
-def _draw(drawing: Drawing, files: list[Path], key: tuple[str, str], pictures: dict[tuple[str, str], bytes]) -> None:
+def _draw(drawing: Drawing, files: list[Path], key: tuple[str, str], pictures: Pictures) -> None:
     from engine.report.figures.render import image_bytes, laid_out
 
     figure = laid_out(drawing)
@@ -81,18 +91,3 @@ def _draw(drawing: Drawing, files: list[Path], key: tuple[str, str], pictures: d
     for path in files:
         image = pictures[key] if path.suffix == ".png" else image_bytes(figure, path.suffix[1:])
         _write(path, partial(Path.write_bytes, data=image))
-
-
-def _write_document(suffix: str, results: Results, report: Report, pictures: Pictures, path: Path) -> None:
-    if suffix == "pdf":
-        from engine.report.writers.pdf import write_pdf
-
-        write_pdf(report, pictures, path)
-    elif suffix == "docx":
-        from engine.report.writers.word import write_word
-
-        write_word(report, pictures, path)
-    else:
-        from engine.report.writers.workbook import write_workbook
-
-        write_workbook(report, data_tables(results), path)

@@ -1,31 +1,38 @@
 """Picking rows out of the result tables."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar, overload
 
 import pandas as pd
 
-from engine.arrays import Row
 from engine.results import Results
+from engine.tables import COLUMNS, ROW_TYPES
+
+Row = TypeVar("Row", bound=Mapping[str, Any])
+
+_NAMES = {row_type: name for name, row_type in ROW_TYPES.items()}
 
 
 def table_of(results: Results, name: str, **where: object) -> pd.DataFrame:
-    """The rows whose columns have these values; empty, and without columns, if the run made no such table."""
-    frame = results.tables.get(name)
-    if frame is None or frame.empty:
-        return pd.DataFrame()
+    """The rows whose columns have these values; none, if the run made no such table."""
+    frame = results.tables[name] if name in results.tables else pd.DataFrame(columns=COLUMNS[name])
     for column, value in where.items():
         frame = frame[frame[column] == value]
     return frame
 
 
-def records(results: Results, name: str, **where: object) -> list[Row]:
-    return rows_of(table_of(results, name, **where))
+@overload
+def records(results: Results, row_type: type[Row], **where: object) -> list[Row]: ...
+@overload
+def records(results: Results, row_type: str, **where: object) -> list[dict[str, Any]]: ...
+def records(results: Results, row_type: Any, **where: object) -> Any:
+    """As `table_of`, from the table that has this type of row."""
+    return rows_of(table_of(results, _NAMES.get(row_type, row_type), **where))
 
 
-def rows_of(frame: pd.DataFrame) -> list[Row]:
-    names = list(frame.columns)
-    return [dict(zip(names, values, strict=True)) for values in zip(*(frame[n].tolist() for n in names), strict=True)]
+def rows_of(frame: pd.DataFrame) -> list[Any]:
+    names, columns = list(frame), [frame[name].tolist() for name in frame]
+    return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
 
 
 def grouped(rows: Iterable[Row], *columns: str) -> dict[Any, list[Row]]:
@@ -44,7 +51,7 @@ def distinct(rows: Iterable[Row], *columns: str) -> list[Any]:
     return list(indexed(rows, *columns))
 
 
-def _key(row: Row, columns: tuple[str, ...]) -> Any:
+def _key(row: Mapping[str, Any], columns: tuple[str, ...]) -> Any:
     # NaN never equals itself, so a blank number is keyed as None.
     values = tuple(None if pd.isna(row[column]) else row[column] for column in columns)
     return values if len(values) > 1 else values[0]

@@ -54,6 +54,9 @@ class NoteRow(InJob):
     count: int
 
 
+class FurtherNoteRow(NoteRow): ...
+
+
 class FailureRow(InScenario):
     method: str
     reason: str

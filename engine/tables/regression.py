@@ -19,6 +19,12 @@ class TermColumns(TypedDict):
 class TermRow(InGroup, TermColumns): ...
 
 
+class CrudeRow(EstimateRow): ...
+
+
+class ObservedOutcomeRow(EstimateRow): ...
+
+
 class ContrastRow(EstimateRow, TermColumns):
     percentile: float
     value: float

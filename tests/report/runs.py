@@ -1,5 +1,6 @@
 """Small real runs, each made once, and ways to read a report back."""
 
+import html
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -169,7 +170,9 @@ def file_text(path):
         texts = [page.extract_text() for page in pypdf.PdfReader(path).pages]
     elif path.suffix == ".docx":
         texts = [paragraph.text for paragraph in docx.Document(path).element.xpath("//w:p")]
-    else:
+    elif path.suffix == ".xlsx":
         sheets = openpyxl.load_workbook(path).worksheets
         texts = [str(cell) for sheet in sheets for row in sheet.values for cell in row if cell is not None]
+    else:
+        texts = [html.unescape(path.read_text(encoding="utf-8"))]
     return " ".join(" ".join(texts).split())

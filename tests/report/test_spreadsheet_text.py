@@ -60,10 +60,9 @@ def test_the_promised_tables_and_columns_are_there_even_when_empty(tmp_path):
     results = runs.stress_test()
     write_tables(replace(results, tables={"summary": results.tables["summary"], "../up": pd.DataFrame()}), tmp_path)
     headers = {path.name: path.read_text().partition("\n")[0] for path in tmp_path.iterdir()}
-    assert (
-        headers["estimates.csv"] == "scenario,rate,method,repetition,group,item,term,estimate,se,df,lower,upper,p,fmi,n"
-    )
-    assert headers["tests.csv"] == "scenario,rate,method,group,item,term,statistic,df1,df2,p,p_adjusted"
+    estimates = "scenario,rate,method,repetition,group,item,term,estimate,se,df,lower,upper,p,fmi,n,"
+    assert headers["estimates.csv"].startswith(estimates)
+    assert headers["tests.csv"].startswith("scenario,rate,method,group,item,term,statistic,df1,df2,p,p_adjusted,")
     assert headers["summary.csv"].startswith("scenario,rate,method,group,item,term,measure,value,mcse")
     assert {"notes.csv", "up.csv"} <= set(headers)
 

@@ -12,12 +12,10 @@ from PIL import Image
 
 from engine.report import cells
 from engine.report.document import Chart, Drawing, Heading, Report, Section, Table
-from engine.report.export import FORMATS, export, planned_files
+from engine.report.export import DOCUMENTS, FORMATS, export, planned_files
 from engine.report.writers import pdf
 from engine.report.writers.page_layout import TEXT_WIDTH, broken, table_parts, text_width
 from tests.report import runs
-
-DOCUMENTS = ("pdf", "docx", "xlsx")
 
 
 @pytest.fixture(scope="module")

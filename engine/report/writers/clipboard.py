@@ -2,9 +2,8 @@
 
 import re
 from html import escape
-from itertools import groupby
 
-from engine.report.document import Cell, Table
+from engine.report.document import Cell, Table, spanners
 from engine.report.safe_text import not_a_formula, printable
 
 _NUMBER = re.compile(r"−?[\d,]+(\.\d+)?%?")
@@ -27,9 +26,8 @@ def table_text(table: Table) -> str:
 
 def table_html(table: Table) -> str:
     lines = []
-    if any(heading.spanner for heading in table.headings):
-        spans = [(text, len(list(run))) for text, run in groupby(heading.spanner for heading in table.headings)]
-        lines.append([_html_cell(f'th colspan="{span}"', Cell(text), "center") for text, span in spans])
+    if spans := spanners(table.headings):
+        lines.append([_html_cell(f'th colspan="{span}"', Cell(text), "center") for text, _, span in spans])
     lines.append([_html_cell("th", Cell(heading.text), heading.align) for heading in table.headings])
     for row in table.rows:
         first = {"plain": "", "group": "font-weight:bold", "level": "padding-left:1em"}[row.role]

@@ -79,12 +79,6 @@ class Part:
     footnotes: tuple[str, ...]
     scale: float  # of the type and its padding
 
-    def spanners(self) -> list[tuple[str, int, int]]:
-        """Text, first column and number of columns; empty if there are no spanners."""
-        runs = [list(run) for _, run in groupby(range(len(self.headings)), lambda at: self.headings[at].spanner)]
-        spanners = [(self.headings[run[0]].spanner, run[0], len(run)) for run in runs]
-        return spanners if any(text for text, _, _ in spanners) else []
-
 
 def table_parts(table: Table) -> list[Part]:
     """The table whole, in smaller type if need be; or else in parts that repeat its stub and its footnotes."""

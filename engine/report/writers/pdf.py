@@ -12,7 +12,7 @@ from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
-from engine.report.document import Block, Chart, Paragraph, Pictures, Report, Table
+from engine.report.document import Block, Chart, Paragraph, Pictures, Report, Table, spanners
 from engine.report.figures.style import BLUE, GREY, INK, RED, RULE
 from engine.report.safe_text import printable
 from engine.report.writers.page_layout import (
@@ -32,6 +32,7 @@ from engine.report.writers.page_layout import (
     spans_table,
     table_parts,
 )
+from engine.results import Results
 
 rl_config.useA85 = 0  # its encoder is slow, and binary streams are smaller
 
@@ -100,7 +101,7 @@ class _Picture(platypus.Flowable):
         self.canv.drawImage(ImageReader(BytesIO(self.png)), 0, 0, self.width, self.height)
 
 
-def write_pdf(report: Report, pictures: Pictures, path: Path) -> None:
+def write(results: Results, report: Report, pictures: Pictures, path: Path) -> None:
     register_fonts()
     story = [_text(report.title, "title"), _text(report.subtitle, "subtitle")]
     for section in report.sections:
@@ -230,7 +231,9 @@ def _footnote_rows(part: Part, last: int, keep: bool) -> tuple[list[list[str]], 
         *((f"{side}PADDING", *cells, 0) for side in ("LEFT", "TOP", "BOTTOM")),
         ("TOPPADDING", cells[0], (-1, last + 1), 3),
     ]
-    return rows, commands + [("NOSPLIT", (0, last), (0, last + min(len(rows), _NOTE_LINES_KEPT)))] * keep
+    if keep:
+        commands.append(("NOSPLIT", (0, last), (0, last + min(len(rows), _NOTE_LINES_KEPT))))
+    return rows, commands
 
 
 def _unbroken(part: Part, header: int) -> list[tuple[Any, ...]]:
@@ -247,11 +250,11 @@ def _unbroken(part: Part, header: int) -> list[tuple[Any, ...]]:
 def _header(part: Part) -> tuple[list[list[str]], list[tuple[Any, ...]]]:
     widths = [width / part.scale for width in part.widths]
     names = [_lines(heading.text, width, BOLD) for heading, width in zip(part.headings, widths, strict=True)]
-    if not part.spanners():
+    if not spanners(part.headings):
         return [names], []
     above = [""] * len(names)
     commands: list[tuple[Any, ...]] = []
-    for text, start, size in part.spanners():
+    for text, start, size in spanners(part.headings):
         above[start] = _lines(text, sum(widths[start : start + size]), BOLD)
         cells = (start, 0), (start + size - 1, 0)
         if text:

@@ -9,8 +9,10 @@ import pandas as pd
 from engine.files import replacing
 from engine.report.safe_text import file_name, not_a_formula
 from engine.results import Results
+from engine.tables import COLUMNS
 
-_PROMISED_COLUMNS = {
+# Scripts may count on these columns' positions, so newer columns follow them.
+_LEADING_COLUMNS = {
     "estimates": "scenario rate method repetition group item term estimate se df lower upper p fmi n",
     "tests": "scenario rate method group item term statistic df1 df2 p p_adjusted",
     "notes": "weight code message scenario rate method group item count",
@@ -22,11 +24,11 @@ _ROWS_AT_ONCE = 2000  # bounds memory, and lets other threads run
 
 
 def data_tables(results: Results) -> dict[str, pd.DataFrame]:
-    """Every table by a name that is safe for a file, with the columns that scripts rely on first."""
+    """Every table by a name that is safe for a file, with all its declared columns."""
     tables = {}
     for name in dict.fromkeys([*_ALWAYS_WRITTEN, *results.tables]):
         frame = results.tables.get(name, pd.DataFrame())
-        columns = dict.fromkeys([*_PROMISED_COLUMNS.get(name, "").split(), *frame.columns])
+        columns = dict.fromkeys([*_LEADING_COLUMNS.get(name, "").split(), *frame.columns, *COLUMNS.get(name, ())])
         tables[file_name(name)] = frame.reindex(columns=list(columns))
     return tables
 

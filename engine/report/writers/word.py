@@ -13,7 +13,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Inches, Pt, RGBColor
 
-from engine.report.document import Chart, Paragraph, Pictures, Report, Table, TableRow
+from engine.report.document import Chart, Paragraph, Pictures, Report, Table, TableRow, spanners
 from engine.report.figures.style import BLUE, GREY, INK, RED, RULE, TALLEST, WIDTH
 from engine.report.safe_text import printable
 from engine.report.writers.page_layout import (
@@ -26,6 +26,7 @@ from engine.report.writers.page_layout import (
     spans_table,
     table_parts,
 )
+from engine.results import Results
 
 _W = nsdecls("w")
 _KEPT_WHOLE = 20  # rows
@@ -58,7 +59,7 @@ _STYLES = {
 }
 
 
-def write_word(report: Report, pictures: Pictures, path: Path) -> None:
+def write(results: Results, report: Report, pictures: Pictures, path: Path) -> None:
     document = docx.Document()
     _set_up_styles(document)
     _set_up_pages(document, report)
@@ -96,11 +97,8 @@ def _set_up_styles(document: Document) -> None:
         }.get(name):
             style.element.append(parse_xml(f"<w:pPr {_W}>{extra}</w:pPr>"))
         style.font.name = "Courier New" if name == "Settings" else "Arial"
-        style.font.size, style.font.bold, style.font.color.rgb = (
-            Pt(size),
-            bold,
-            RGBColor.from_string(colour[1:].upper()),
-        )
+        style.font.size, style.font.bold = Pt(size), bold
+        style.font.color.rgb = RGBColor.from_string(colour[1:].upper())
         style.paragraph_format.space_before, style.paragraph_format.space_after = Pt(before), Pt(after)
         style.paragraph_format.line_spacing = 1.15 if size == 10 else 1
     styles["Caption"].paragraph_format.keep_with_next = True
@@ -166,29 +164,23 @@ def _add_table(document: Document, part: Part) -> None:
 
 
 def _style_id(name: str, part: Part) -> str:
-    return name.replace(" ", "") + "Small" * (part.scale < 0.97)
+    return f"{name}Small" if part.scale < 0.97 else name
 
 
 def _header_rows(part: Part) -> list[str]:
-    above = [
-        _cell(
-            text,
-            part.widths[start : start + size],
-            _style_id("Table Heading", part),
-            "center" if size > 1 else "right",
-            _border("bottom", 4, GREY) if text else "",
-        )
-        for text, start, size in part.spanners()
-    ]
+    style, above = _style_id("TableHeading", part), []
+    for text, start, size in spanners(part.headings):
+        border = _border("bottom", 4, GREY) if text else ""
+        above.append(_cell(text, part.widths[start : start + size], style, "center" if size > 1 else "right", border))
     names = [
-        _cell(heading.text, (width,), _style_id("Table Heading", part), heading.align, _border("bottom", 6))
+        _cell(heading.text, (width,), style, heading.align, _border("bottom", 6))
         for heading, width in zip(part.headings, part.widths, strict=True)
     ]
     return [_row(cells, header=True) for cells in (above, names) if cells]
 
 
 def _body_cells(part: Part, row: TableRow, ruled: bool, keep: bool) -> list[str]:
-    border, style = _border("top", 2, RULE) if ruled else "", _style_id("Table Text", part)
+    border, style = _border("top", 2, RULE) if ruled else "", _style_id("TableText", part)
     if spans_table(row):
         return [_cell(row.cells[0].text, part.widths, style, "left", border, keep, row.role)]
     return [
@@ -198,7 +190,7 @@ def _body_cells(part: Part, row: TableRow, ruled: bool, keep: bool) -> list[str]
 
 
 def _row(cells: list[str], header: bool = False) -> str:
-    return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * header}</w:trPr>{''.join(cells)}</w:tr>"
+    return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' if header else ''}</w:trPr>{''.join(cells)}</w:tr>"
 
 
 def _cell(
@@ -208,10 +200,11 @@ def _cell(
     borders = f"<w:tcBorders>{border}</w:tcBorders>" if border else ""
     bottom = '<w:vAlign w:val="bottom"/>' if style.startswith("TableHeading") else ""
     indent = f'<w:ind w:left="{20 * INDENT}"/>' if role == "level" else ""
+    keep_next = "<w:keepNext/>" if keep else ""
     bold = "<w:rPr><w:b/></w:rPr>" if role == "group" else ""
     lines = "<w:br/>".join(f'<w:t xml:space="preserve">{line}</w:t>' for line in escape(printable(text)).split("\n"))
     return (
         f'<w:tc><w:tcPr><w:tcW w:w="{round(20 * sum(widths))}" w:type="dxa"/>{span}{borders}{bottom}</w:tcPr>'
-        f'<w:p><w:pPr><w:pStyle w:val="{style}"/>{"<w:keepNext/>" * keep}{indent}<w:jc w:val="{align}"/></w:pPr>'
+        f'<w:p><w:pPr><w:pStyle w:val="{style}"/>{keep_next}{indent}<w:jc w:val="{align}"/></w:pPr>'
         f"<w:r>{bold}{lines}</w:r></w:p></w:tc>"
     )

@@ -2,9 +2,8 @@
 
 import re
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from io import BytesIO
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +13,12 @@ from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
 from engine.report.cells import EMPTY, known
-from engine.report.document import Cell, Heading, Paragraph, Report, Table, TableRow
+from engine.report.document import Cell, Heading, Paragraph, Pictures, Report, Table, TableRow, spanners
 from engine.report.figures.style import BLUE
 from engine.report.safe_text import printable
 from engine.report.writers.clipboard import is_number
+from engine.report.writers.tables_csv import data_tables
+from engine.results import Results
 
 MOST_CELLS = 100_000  # a larger table of results is left to its CSV file
 _TEXT_COLUMN, _WIDEST_COLUMN = 110, 60  # letters
@@ -53,7 +54,7 @@ class _Book(Workbook):
             sheet.write_blank(row, column, None, cell_format)
 
 
-def write_workbook(report: Report, data: Mapping[str, pd.DataFrame], path: Path) -> None:
+def write(results: Results, report: Report, pictures: Pictures, path: Path) -> None:
     file = BytesIO()
     with _Book(file) as book:
         book.set_properties({"title": printable(report.title)})
@@ -63,7 +64,7 @@ def write_workbook(report: Report, data: Mapping[str, pd.DataFrame], path: Path)
         for number, table in enumerate((block for block in report.blocks if isinstance(block, Table)), 1):
             _write_table(book, book.add_worksheet(f"Table {number}"), _spread(table))
             entries.append((f"Table {number}", table.title))
-        for name, frame in data.items():
+        for name, frame in data_tables(results).items():
             if frame.size > MOST_CELLS:
                 entries.append(("", f"“{name}” has {len(frame):,} rows: export the CSV tables to get it."))
             else:
@@ -123,13 +124,12 @@ def _spread(table: Table) -> Table:
 
 def _write_table(book: _Book, sheet: Worksheet, table: Table) -> None:
     book.put(sheet, 0, 0, table.title, bold=True)
-    column, widths = 0, [_column_width(table, at) for at in range(len(table.headings))]
-    for spanner, run in groupby(table.headings, lambda heading: heading.spanner):
-        for at, heading in enumerate(run):
-            book.put(sheet, 1, column, "" if at else spanner, bold=True, align="center_across", top=1)
-            book.put(sheet, 2, column, heading.text, bold=True, align=heading.align, text_wrap=True, bottom=1)
-            sheet.set_column(column, column, widths[column] + 3)
-            column += 1
+    widths = [_column_width(table, at) for at in range(len(table.headings))]
+    above = {start: text for text, start, _ in spanners(table.headings)}
+    for at, heading in enumerate(table.headings):
+        book.put(sheet, 1, at, above.get(at, ""), bold=True, align="center_across", top=1)
+        book.put(sheet, 2, at, heading.text, bold=True, align=heading.align, text_wrap=True, bottom=1)
+        sheet.set_column(at, at, widths[at] + 3)
     sheet.set_row(2, _row_height([heading.text for heading in table.headings], widths))
     for line, row in enumerate(table.rows, 3):
         sheet.set_row(line, _row_height([cell.text for cell in row.cells], widths))
