@@ -140,11 +140,11 @@ def test_each_figure_is_drawn_once_and_like_names_do_not_collide(tmp_path):
 
 
 def test_a_failed_write_leaves_the_old_file_whole(tmp_path, monkeypatch):
-    def full_disk(report, pictures, path):
+    def full_disk(results, report, pictures, path):
         path.write_bytes(b"half")
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(pdf, "write_pdf", full_disk)
+    monkeypatch.setattr(pdf, "write", full_disk)
     (tmp_path / "report.pdf").write_bytes(b"old")
     with pytest.raises(OSError, match="No space"):
         export(runs.awkward(), report_with(), tmp_path, ["pdf"])
@@ -161,7 +161,7 @@ def test_footnotes_never_start_a_page_without_their_table(tmp_path):
     for count in range(46, 54):
         rows = tuple(cells.row([f"Row {at}"]) for at in range(count))
         table = Table("t", "Long", (Heading("Name", "left"),), rows, ("First note.", "Last note."))
-        pdf.write_pdf(Report("Title", "", (Section("Section", (table,)),)), {}, tmp_path / "report.pdf")
+        pdf.write(None, Report("Title", "", (Section("Section", (table,)),)), {}, tmp_path / "report.pdf")
         last = pypdf.PdfReader(tmp_path / "report.pdf").pages[-1].extract_text()
         assert f"Row {count - 1}" in last
         assert "Last note." in last
