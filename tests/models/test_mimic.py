@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from engine.models.mimic.model import Mimic, NotEstimable
-from engine.models.mimic.responses import Cells, Responses
+from engine.models.mimic.failure import NotEstimable
+from engine.models.mimic.model import Mimic
+from engine.models.mimic.responses import ItemCells, Responses
 from tests.validation.dif_data import beside_mirt, simulate
 
 
@@ -14,7 +15,7 @@ def arrays(columns, *covariates):
 
 def responses_of(columns, *covariates):
     answers, design = arrays(columns, *covariates)
-    return Responses(Cells(answers.max(axis=1) + 1), answers, design)
+    return Responses(ItemCells(answers.max(axis=1) + 1), answers, design)
 
 
 def row_likelihoods(point, cells, answers, design, link):
@@ -123,14 +124,14 @@ def test_a_uniform_shift_between_groups_that_do_not_overlap_is_not_estimable():
 
 
 def test_direct_effects_on_every_item_leave_no_anchor():
-    with pytest.raises(NotEstimable, match="no anchor"):
+    with pytest.raises(NotEstimable, match="NO_ANCHOR"):
         Mimic().fit(responses_of(simulate(np.random.default_rng(8), 300, 4)), range(4))
 
 
 def test_a_copied_item_fails_with_its_reason():
     columns = simulate(np.random.default_rng(9), 300, 4)
     columns["item4"] = columns["item3"]
-    with pytest.raises(NotEstimable, match="without limit") as failure:
+    with pytest.raises(NotEstimable, match="LOADING_UNBOUNDED") as failure:
         Mimic().fit(responses_of(columns), [0])
     assert failure.value.item in (2, 3)
 

@@ -2,26 +2,30 @@
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
-from engine.analysis.contract import Fits
-from engine.analysis.dif import effects
-from engine.analysis.dif.anchors import Anchoring, Models, fewest_anchors, flag, purify
+from engine.analysis.dif import effects, messages
+from engine.analysis.dif.anchors import AnchoredModels, Anchoring, fewest_anchors, flag, purify
 from engine.analysis.dif.battery import Battery
-from engine.analysis.dif.categories import group_names, group_of
+from engine.analysis.dif.categories import group_of, silent_group
 from engine.analysis.dif.dependence import structure
-from engine.analysis.dif.tables import pooled_tables
-from engine.arrays import Floats, Row, Tables
-from engine.findings import Log, note, warning
+from engine.analysis.dif.fits import DifFits
+from engine.analysis.dif.pool import pooled_tables
+from engine.arrays import Floats
+from engine.findings import Argument, Finding, Log, Message, named
+from engine.models.mimic.failure import DifFailure, NotEstimable
 from engine.models.mimic.links import LINKS
-from engine.models.mimic.model import Fit, Mimic, NotEstimable
+from engine.models.mimic.model import Mimic
 from engine.models.mimic.responses import Responses
 from engine.sample.completed import Completed
 from engine.sample.sample import Sample
 from engine.study.dif import Dif
-from engine.wording import counted, listed, quoted
+from engine.tables import Tables
+from engine.tables.dif import AnchorRow, ComparisonRow
+from engine.wording import counted
 
 
 class DifAnalysis:
@@ -32,11 +36,9 @@ class DifAnalysis:
         self.mimic, self.link = Mimic(spec.link, spec.effect == "uniform"), LINKS[spec.link]
         self.studied = [spec.items.index(item) for item in spec.studied_items]
         self.whole = True  # false for one item on its own, which has no impact and no family of tests
-        group = group_of(sample)
-        self.comparison = f"{quoted(group.name)} ({group.levels[1]} against {group.levels[0]})"
         responses = self.battery.observed(sample)
         self._note_covariates(responses, log)
-        self._note_left_out(Completed(sample), "the choice of anchors and the table of loadings leave", log)
+        self._note_left_out(Completed(sample), messages.SET_UP_LEAVES_OUT, log)
         self.anchoring = self._choose_anchors(responses, log)
         self.released, self.start = frozenset(self.anchoring.released), self.anchoring.fit
         self._described = self._description(sample, responses)
@@ -48,29 +50,25 @@ class DifAnalysis:
         """The analysis of one item alone, whose fits start from that of its reference data."""
         alone, index = copy(self), self.spec.items.index(item)
         alone.studied, alone.released, alone.whole = [index], self.released | {index}, False
-        alone.start = Models(self.mimic, self.battery.observed(reference_sample), alone.released, self.start).latest
+        alone.start = AnchoredModels(
+            self.mimic, self.battery.observed(reference_sample), alone.released, self.start
+        ).latest
         return alone
 
-    def fit(self, completed: Completed, log: Log, *, full: bool) -> Fits:
-        results, start = [], self.start
-        untestable = {item: self._untestable(completed.sample, item) for item in self.studied}
+    def fit(self, completed: Completed, log: Log, *, full: bool) -> DifFits:
+        copies, start = [], self.start
+        untestable = [self._untestable(completed.sample, item) for item in self.studied]
         for responses, used in self.battery.copies(completed):
-            models = Models(self.mimic, responses, self.released, start)
-            items = [self._fit_item(models, item, untestable[item], full) for item in self.studied]
-            result = {name: np.array([item[name] for item in items]) for name in items[0]}
-            result |= {"n": np.array(used.sum()), "imputed": np.array(completed.imputed)}
-            results.append(result | (self._impact(models) if full and self.whole else {}))
+            models = AnchoredModels(self.mimic, responses, self.released, start)
+            fits = self._fit_items(models, untestable, int(used.sum()), completed.imputed, full)
+            copies.append(self._with_impact(fits, models) if full and self.whole else fits)
             start = models.latest
-        self._note_left_out(completed, "the model without imputation leaves", log)
-        repeats = completed.count // len(results)
-        return {name: np.repeat([result[name] for result in results], repeats, axis=0) for name in results[0]}
+        self._note_left_out(completed, messages.FIT_LEAVES_OUT, log)
+        # If nothing of the model was imputed, one fit stands for every imputation.
+        return DifFits.joined(copies * (completed.count // len(copies)))
 
-    def pool(self, batches: Sequence[Fits], log: Log) -> Tables:
-        fits = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
-        tables = pooled_tables(fits, self.battery, self.studied, self.mimic.uniform, self.whole)
-        if self.whole:
-            self._note_failures(tables["estimates"], log)
-        return tables
+    def pool(self, batches: Sequence[DifFits], log: Log) -> Tables:
+        return pooled_tables(DifFits.joined(batches), self.battery, self.studied, self.whole, log)
 
     def abilities(self, completed: Completed) -> tuple[Floats, Floats]:
         """Each row's posterior mean ability, allowing for the DIF found, and its error; NaN if it has none."""
@@ -82,55 +80,55 @@ class DifAnalysis:
             except NotEstimable:
                 return moments[0], moments[1]
             moments[:, used] = self.mimic.abilities(responses, start)
-            total, squares, within, count = (
-                total + moments[0],
-                squares + moments[0] ** 2,
-                within + moments[1],
-                count + 1,
-            )
+            total += moments[0]
+            squares += moments[0] ** 2
+            within += moments[1]
+            count += 1
         between = np.maximum(squares - total**2 / count, 0) / max(count - 1, 1)
         return total / count, np.sqrt(within / count + (1 + 1 / count) * between)
 
-    def _untestable(self, sample: Sample, item: int) -> str:
+    def _untestable(self, sample: Sample, item: int) -> DifFailure:
         """Amputation can take all of a group's answers. Imputed ones would then only echo the other group."""
         groups = sample.columns[self.battery.group][~sample.missing(self.spec.items[item])]
-        silent = [name for level, name in enumerate(group_names(sample)) if not (groups == level).any()]
-        return self.battery.scales[item].untestable or (f"nobody with {silent[0]} answered the item" if silent else "")
+        return self.battery.scales[item].untestable or silent_group(np.bincount(groups.astype(int), minlength=2))
 
-    def _fit_item(self, models: Models, item: int, reason: str, full: bool) -> dict[str, Floats | str]:
-        """Arrays are as wide as the item with the most thresholds, and NaN where there is nothing."""
-        scale = self.battery.scales[item]
-        width = 1 if self.mimic.uniform else max(other.size for other in self.battery.scales)
-        estimates, covariance = np.full(width, np.nan), np.full((width, width), np.nan)
-        size, curves = np.full(3, np.nan), np.full((2, len(effects.ABILITIES)), np.nan)
-        if not reason:
+    def _fit_items(
+        self, models: AnchoredModels, untestable: list[DifFailure], rows: int, imputed: bool, full: bool
+    ) -> DifFits:
+        shape = (1, len(self.studied))
+        width = 1 if self.mimic.uniform else max(scale.size for scale in self.battery.scales)
+        estimates, covariances = np.full((*shape, width), np.nan), np.full((*shape, width, width), np.nan)
+        sizes, curves = np.full((*shape, 3), np.nan), np.full((*shape, 2, len(effects.ABILITIES)), np.nan)
+        failures = np.array([[(failure, -1) for failure in untestable]])
+        for place, item in enumerate(self.studied):
+            if untestable[place]:
+                continue
             try:
-                fit = models.freeing(item)
-            except NotEstimable as failure:
-                reason = self._reason(failure)
-            else:
-                found, spread = fit.dif(item)
-                estimates[: len(found)], covariance[: len(found), : len(found)] = found, spread
-                if full and np.isfinite(found).any():
-                    size[:] = effects.score_difference(fit, self.link, models.responses, item, scale)
-                    curves = effects.expected_scores(fit, self.link, item, scale, effects.ABILITIES)
-        result: dict[str, Floats | str] = {"estimate": estimates, "covariance": covariance, "reason": reason}
-        return result | ({"size": size, "curves": curves} if full else {})
+                fit, scale = models.freeing(item), self.battery.scales[item]
+            except NotEstimable as error:
+                failures[0, place] = error.failure, error.item
+                continue
+            found, covariance = fit.dif(item)
+            estimates[0, place, : len(found)], covariances[0, place, : len(found), : len(found)] = found, covariance
+            if full and np.isfinite(found).any():
+                sizes[0, place] = effects.score_difference(fit, self.link, models.responses, item, scale)
+                curves[0, place] = effects.expected_scores(fit, self.link, item, scale, effects.ABILITIES)
+        fits = DifFits(np.array([rows]), np.array([imputed]), estimates, covariances, failures)
+        return replace(fits, sizes=sizes, curves=curves) if full else fits
 
-    def _impact(self, models: Models) -> Fits:
+    def _with_impact(self, fits: DifFits, models: AnchoredModels) -> DifFits:
         """The effects on ability with every item an anchor, and with the biased ones free."""
-        found, reasons = np.full((2, 2, 1 + len(self.battery.predictors)), np.nan), ["", ""]
+        impact = np.full((1, 2, 2, 1 + len(self.battery.predictors)), np.nan)
+        failures = np.full((1, 2, 2), (DifFailure.NONE, -1))
         for index, biased in enumerate((frozenset(), self.anchoring.biased)):
             try:
-                found[index] = effects.coefficients(models.with_biased(biased))
-            except NotEstimable as failure:
-                reasons[index] = self._reason(failure)
-        return {"impact": found, "impact_reason": np.array(reasons)}
+                impact[0, index] = effects.coefficients(models.with_biased(biased))
+            except NotEstimable as error:
+                failures[0, index] = error.failure, error.item
+        return replace(fits, impact=impact, impact_failures=failures)
 
-    def _reason(self, failure: NotEstimable) -> str:
-        if failure.item is None:
-            return failure.reason
-        return f"the model fails at {quoted(self.spec.items[failure.item])}: {failure.reason}"
+    def _about(self, message: Message, setting: str, **arguments: Argument) -> Finding:
+        return message(("analysis", setting), (), 1, **self.battery.comparison, **arguments)
 
     def _choose_anchors(self, responses: Responses, log: Log) -> Anchoring:
         spec = self.spec
@@ -139,10 +137,9 @@ class DifAnalysis:
         testable = [index for index, scale in enumerate(self.battery.scales) if not scale.untestable]
         try:
             fit = self.mimic.fit(responses, released)
-        except NotEstimable as failure:
-            message = f"For {self.comparison}, the observed answers could not be fitted: {self._reason(failure)}."
-            unpurified = " The anchors were not purified." * (spec.anchors == "purified")
-            log.append(warning("model-failed", message + unpurified, ("analysis", "items")))
+        except NotEstimable as error:
+            message = messages.UNPURIFIED if spec.anchors == "purified" else messages.UNFITTED
+            log.append(messages.because(message, self.battery.reason(error.failure, error.item), ("analysis", "items")))
             return Anchoring(released)
         if spec.anchors == "others":
             studied = [index for index in self.studied if index in testable]
@@ -151,64 +148,47 @@ class DifAnalysis:
             return Anchoring(released, fit=fit)
         found = purify(self.mimic, responses, testable, fit)
         if found.at_floor:
-            kept = [quoted(spec.items[index]) for index in testable if index not in found.released]
-            message = (
-                f"For {self.comparison}, the anchors are unverified: the search stopped at its limit of "
-                f"{counted(len(kept), 'anchor')} ({listed(kept)}). If they share a bias, it appears in the other "
-                "items with the opposite sign."
-            )
-            log.append(warning("anchors-unverified", message, ("analysis", "anchors")))
+            kept = [spec.items[index] for index in testable if index not in found.released]
+            limit = counted(len(kept), "anchor")
+            log.append(self._about(messages.ANCHORS_UNVERIFIED, "anchors", limit=limit, anchors=named(*kept)))
         return found
-
-    def _note_failures(self, estimates: Sequence[Row], log: Log) -> None:
-        """An item that could never be tested has had its warning."""
-        lost: dict[str, dict[str, None]] = {}
-        for row in estimates:
-            if row["reason"] and not self.battery.scales[self.spec.items.index(row["item"])].untestable:
-                lost.setdefault(row["reason"], {})[quoted(row["item"])] = None
-        for reason, items in lost.items():
-            message = f"For {self.comparison}, estimates are lacking for {listed(items)}, because {reason}."
-            log.append(warning("not-estimable", message, ("analysis", "items")))
 
     def _note_covariates(self, responses: Responses, log: Log) -> None:
         idle = [self.battery.predictors[index].term for index in np.flatnonzero(~responses.predicting[1:])]
         used = {predictor.variable for predictor in self.battery.predictors}
         idle += [name for name in self.spec.covariates if name not in used]
         if idle and len(responses.weights):
-            message = (
-                f"For {self.comparison}, {listed(map(quoted, idle))} could not be used to predict ability, being "
-                "constant or implied by the group and the other covariates."
-            )
-            log.append(note("covariate-dropped", message, ("analysis", "covariates")))
+            log.append(self._about(messages.COVARIATE_DROPPED, "covariates", terms=named(*idle)))
 
-    def _note_left_out(self, completed: Completed, what: str, log: Log) -> None:
+    def _note_left_out(self, completed: Completed, message: Message, log: Log) -> None:
         sample, used = completed.sample, dict.fromkeys(predictor.variable for predictor in self.battery.predictors)
         if unfilled := [name for name in used if name not in completed.draws and sample.missing(name).any()]:
-            rows = int(np.any([sample.missing(name) for name in unfilled], axis=0).sum())
-            message = (
-                f"For {self.comparison}, {what} out {counted(rows, 'row') if self.whole else 'rows'} with no value "
-                f"of {listed(map(quoted, unfilled), 'or')}."
-            )
-            log.append(note("covariate-missing", message, ("analysis", "covariates")))
+            count = int(np.any([sample.missing(name) for name in unfilled], axis=0).sum())
+            rows = counted(count, "row") if self.whole else "rows"
+            log.append(self._about(message, "covariates", rows=rows, covariates=named(*unfilled, last="or")))
 
     def _description(self, sample: Sample, responses: Responses) -> Tables:
-        group, fit = group_of(sample), self.anchoring.fit
+        group, fit, found = group_of(sample), self.anchoring.fit, structure(self.battery, sample)
         focal = int(sample.columns[group.name].sum())
-        comparison: Row = {"variable": group.name, "reference": group.levels[0], "focal": group.levels[1]}
-        comparison |= {"reference_rows": sample.size - focal, "focal_rows": focal}
-        found = structure(self.battery, sample)
+        comparison = ComparisonRow(
+            variable=group.name,
+            reference=group.levels[0],
+            focal=group.levels[1],
+            reference_rows=sample.size - focal,
+            focal_rows=focal,
+            grid_points=np.nan if fit is None else len(fit.grid),
+            unverified=self.anchoring.at_floor,
+            checked=found.checked,
+        )
         return {
-            "comparisons": [comparison | self._model_row(fit) | {"checked": found.checked}],
+            "comparisons": [comparison],
             "categories": [row for scale in self.battery.scales for row in scale.rows()],
             "anchors": [self._anchor_row(index) for index in range(len(self.spec.items))],
-            "loadings": self._loading_rows(fit, responses),
+            "loadings": [] if fit is None else effects.loadings(fit, self.link, responses, self.spec.items),
             "dependence": found.rows(self.spec.items),
         }
 
-    def _model_row(self, fit: Fit | None) -> Row:
-        return {"grid_points": np.nan if fit is None else len(fit.grid), "unverified": self.anchoring.at_floor}
-
-    def _anchor_row(self, index: int) -> Row:
+    def _anchor_row(self, index: int) -> AnchorRow:
         found, purified = self.anchoring, self.spec.anchors == "purified"
         return {
             "item": self.spec.items[index],
@@ -216,11 +196,5 @@ class DifAnalysis:
             "order": found.released.index(index) + 1 if purified and index in found.released else np.nan,
             "p_adjusted": found.evidence.get(index, np.nan),
             "allowed_for": index in found.biased,
-            "reason": self.battery.scales[index].untestable,
+            "reason": self.battery.reason(self.battery.scales[index].untestable).text(),
         }
-
-    def _loading_rows(self, fit: Fit | None, responses: Responses) -> list[Row]:
-        if fit is None:
-            return []
-        rows = effects.loadings(fit, self.link, responses)
-        return [{"item": item} | row for item, row in zip(self.spec.items, rows, strict=True)]

@@ -9,7 +9,8 @@ import numpy as np
 
 from engine.analysis.pooling import joint_test
 from engine.arrays import Floats
-from engine.models.mimic.model import Fit, Mimic, NotEstimable
+from engine.models.mimic.failure import NotEstimable
+from engine.models.mimic.model import Mimic, MimicFit
 from engine.models.mimic.responses import Responses
 
 LEVEL = 0.05
@@ -17,44 +18,44 @@ CONTENDERS = 3
 HOPELESS = 0.2  # an approximate p above this is not refined: the exact one would not come under LEVEL
 
 
-class Models:
+class AnchoredModels:
     """One copy of the data under the model in which `released` items differ, and under those that free one more."""
 
-    def __init__(self, mimic: Mimic, responses: Responses, released: Iterable[int], start: Fit | None) -> None:
+    def __init__(self, mimic: Mimic, responses: Responses, released: Iterable[int], start: MimicFit | None) -> None:
         self.mimic, self.responses, self.released, self.start = mimic, responses, frozenset(released), start
 
     @classmethod
-    def around(cls, mimic: Mimic, responses: Responses, released: Iterable[int], base: Fit) -> Self:
+    def around(cls, mimic: Mimic, responses: Responses, released: Iterable[int], base: MimicFit) -> Self:
         """With the base model already fitted to these responses."""
         models = cls(mimic, responses, released, base)
         models._base = base
         return models
 
     @cached_property
-    def _base(self) -> Fit | NotEstimable:
+    def _base(self) -> MimicFit | NotEstimable:
         try:
             return self.mimic.fit(self.responses, self.released, self.start)
         except NotEstimable as failure:
             return failure
 
     @property
-    def base(self) -> Fit:
+    def base(self) -> MimicFit:
         if isinstance(self._base, NotEstimable):
             raise self._base
         return self._base
 
     @property
-    def latest(self) -> Fit | None:
+    def latest(self) -> MimicFit | None:
         """The best start for similar data."""
-        return self._base if isinstance(self._base, Fit) else self.start
+        return self._base if isinstance(self._base, MimicFit) else self.start
 
-    def with_biased(self, biased: frozenset[int]) -> Fit:
+    def with_biased(self, biased: frozenset[int]) -> MimicFit:
         if biased == self.released:
             return self.base
         near = self.mimic.one_step(self.responses, self.base, biased) if biased > self.released else None
         return self.mimic.fit(self.responses, biased, near or self.base)
 
-    def freeing(self, item: int) -> Fit:
+    def freeing(self, item: int) -> MimicFit:
         return self.with_biased(self.released | {item})
 
     def p(self, item: int) -> float:
@@ -73,7 +74,7 @@ class Anchoring:
     released: list[int] = field(default_factory=list)  # they differ in every model; purified, in order of release
     evidence: dict[int, float] = field(default_factory=dict)  # the adjusted p of each item found to be biased
     at_floor: bool = False
-    fit: Fit | None = None  # with `released` free
+    fit: MimicFit | None = None  # with `released` free
 
     @property
     def biased(self) -> frozenset[int]:
@@ -84,11 +85,11 @@ def fewest_anchors(items: int) -> int:
     return max(2, -(-items // 3))
 
 
-def purify(mimic: Mimic, responses: Responses, candidates: Sequence[int], fit: Fit) -> Anchoring:
+def purify(mimic: Mimic, responses: Responses, candidates: Sequence[int], fit: MimicFit) -> Anchoring:
     """Release the most clearly biased anchor, one at a time. None returns, so the search cannot cycle."""
     found, anchors = Anchoring(fit=fit), list(candidates)
     while len(anchors) > fewest_anchors(len(candidates)):
-        models = Models.around(mimic, responses, found.released, fit)
+        models = AnchoredModels.around(mimic, responses, found.released, fit)
         p = _tested(models, anchors, leader_only=True)
         adjusted = benjamini_hochberg(p)
         if not (adjusted < LEVEL).any():
@@ -102,23 +103,26 @@ def purify(mimic: Mimic, responses: Responses, candidates: Sequence[int], fit: F
     return found
 
 
-def flag(mimic: Mimic, responses: Responses, studied: Sequence[int], most: int, fit: Fit) -> Anchoring:
+def flag(mimic: Mimic, responses: Responses, studied: Sequence[int], most: int, fit: MimicFit) -> Anchoring:
     """Test each item against all others. Ability scores and the impact allow for the `most` clearest findings."""
-    p = _tested(Models.around(mimic, responses, (), fit), studied, leader_only=False)
+    p = _tested(AnchoredModels.around(mimic, responses, (), fit), studied, leader_only=False)
     adjusted = benjamini_hochberg(p)
     clearest = [index for index in np.argsort(p, kind="stable") if adjusted[index] < LEVEL][:most]
     return Anchoring(evidence={studied[index]: float(adjusted[index]) for index in clearest}, fit=fit)
 
 
 def benjamini_hochberg(p: Floats) -> Floats:
-    """Adjusted over the tests that could be made; NaN stays NaN."""
+    """Adjusted over the tests that could be made; NaN stays NaN.
+
+    scipy.stats has it too, but takes longer to import than most screenings take to run.
+    """
     order = np.argsort(p)[: np.isfinite(p).sum()]
     adjusted = np.full(len(p), np.nan)
     adjusted[order] = np.minimum.accumulate((p[order] * len(order) / np.arange(1, len(order) + 1))[::-1])[::-1]
     return adjusted
 
 
-def _tested(models: Models, items: Sequence[int], *, leader_only: bool) -> Floats:
+def _tested(models: AnchoredModels, items: Sequence[int], *, leader_only: bool) -> Floats:
     """Each item's joint p. One Newton step from the base model ranks them, and only those that matter are refitted."""
     p = np.array([models.approximate_p(item) for item in items])
     unranked = np.isnan(p)
@@ -132,7 +136,7 @@ def _tested(models: Models, items: Sequence[int], *, leader_only: bool) -> Float
     return p
 
 
-def _joint_p(fit: Fit, item: int) -> float:
+def _joint_p(fit: MimicFit, item: int) -> float:
     estimates, covariance = fit.dif(item)
     kept = np.isfinite(estimates)
     return float(joint_test(estimates[None, kept], covariance[np.ix_(kept, kept)][None])["p"])

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.analysis.dif import messages
 from engine.analysis.dif.categories import categorise, group_of
 from engine.arrays import Floats, Integers, Mask
-from engine.findings import Log
-from engine.models.mimic.responses import UNANSWERED, Cells, Responses
+from engine.findings import Log, Wording, named
+from engine.models.mimic.failure import DifFailure
+from engine.models.mimic.responses import UNANSWERED, ItemCells, Responses
 from engine.sample.completed import Completed
 from engine.sample.sample import Sample
 from engine.study.dif import Dif
+from engine.wording import counted
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,18 @@ class Predictor:
 
 class Battery:
     def __init__(self, sample: Sample, spec: Dif, log: Log) -> None:
-        self.items, self.group = spec.items, group_of(sample).name
+        self.spec, self.items, self.group = spec, spec.items, group_of(sample).name
+        self.comparison = messages.comparison(group_of(sample))
         self.scales = [categorise(sample, spec, item, log) for item in spec.items]
-        self.cells = Cells(np.array([scale.size for scale in self.scales]))
+        self.cells = ItemCells(np.array([scale.size for scale in self.scales]))
         self.covariates = [name for name in spec.covariates if name != self.group]
         self.predictors = [predictor for name in self.covariates for predictor in _predictors(sample, name)]
+
+    def reason(self, failure: DifFailure, item: int = -1) -> Wording:
+        arguments = self.comparison | {"fewest": counted(self.spec.min_per_group, "person", "people")}
+        if item >= 0:
+            arguments["culprit"] = named(self.items[item])
+        return Wording(messages.REASONS[failure], arguments)
 
     def answers(self, sample: Sample) -> Integers:
         """Items × rows."""

@@ -4,17 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Integers, Row
+from engine.analysis.dif import messages
+from engine.analysis.dif.messages import Shortage
+from engine.arrays import Floats, Integers
 from engine.cohort.variable import Variable
-from engine.findings import Log, note
+from engine.findings import Log, named
+from engine.models.mimic.failure import DifFailure
 from engine.models.mimic.responses import UNANSWERED
 from engine.sample.sample import Sample
 from engine.study.dif import Dif
-from engine.wording import counted, listed, quoted
+from engine.tables.dif import CategoryRow
+
+Causes = dict[tuple[Shortage, ...], list[int]]
+THIN = ((Shortage.FEW_REFERENCE, Shortage.NO_REFERENCE), (Shortage.FEW_FOCAL, Shortage.NO_FOCAL))
 
 
 @dataclass(frozen=True)
-class Scale:
+class ItemScale:
     """One item's categories, from the least of the ability to the most."""
 
     variable: Variable
@@ -26,7 +32,7 @@ class Scale:
     ranges: Floats  # categories × (lowest, highest) score observed
     means: Floats  # of the scores in each category
     sd: float
-    untestable: str  # why its DIF cannot be estimated, if so
+    untestable: DifFailure  # why its DIF cannot be estimated, if so
 
     @property
     def size(self) -> int:
@@ -36,15 +42,20 @@ class Scale:
         categories = np.searchsorted(self.cuts, self.direction * self.variable.scores(values), side="right")
         return np.where(np.isnan(values), UNANSWERED, categories).astype(np.int16)
 
-    def rows(self) -> list[Row]:
-        common = {"item": self.variable.name, "rule": self.rule, "unmerged": self.unmerged}
+    def rows(self) -> list[CategoryRow]:
         return [
-            common
-            | {"category": number, "scores": _scores_text(self.variable, low, high), "lowest": low, "highest": high}
-            | {"reference": reference, "focal": focal}
-            for number, (low, high), (reference, focal) in zip(
-                range(1, self.size + 1), self.ranges.tolist(), self.counts.T.tolist(), strict=True
-            )
+            {
+                "item": self.variable.name,
+                "rule": self.rule,
+                "unmerged": self.unmerged,
+                "category": index + 1,
+                "scores": _scores_text(self.variable, low, high),
+                "lowest": low,
+                "highest": high,
+                "reference": int(self.counts[0, index]),
+                "focal": int(self.counts[1, index]),
+            }
+            for index, (low, high) in enumerate(self.ranges.tolist())
         ]
 
 
@@ -53,13 +64,7 @@ def group_of(sample: Sample) -> Variable:
     return sample.variables[sample.group]
 
 
-def group_names(sample: Sample) -> list[str]:
-    """The reference group and the focal group, in words that make sense alone."""
-    group = group_of(sample)
-    return [f"{quoted(group.name)} = {level}" for level in group.levels]
-
-
-def categorise(sample: Sample, spec: Dif, item: str, log: Log) -> Scale:
+def categorise(sample: Sample, spec: Dif, item: str, log: Log) -> ItemScale:
     variable, answered = sample.variables[item], ~sample.missing(item)
     direction = -1 if item in spec.reversed else 1
     scores = direction * variable.scores(sample.columns[item][answered])
@@ -69,12 +74,13 @@ def categorise(sample: Sample, spec: Dif, item: str, log: Log) -> Scale:
     counts = np.array([np.diff(_edges(np.sort(part), cuts)) for part in (scores[~focal], scores[focal])])
     # Cuts that the user typed have a meaning, so they give way only to what the model cannot do without.
     least_share = 0 if rule == "typed" else spec.min_share
-    kept, merged, causes = _merge(counts, least_share, spec.min_per_group, group_names(sample))
+    kept, merged, causes = _merge(counts, least_share, spec.min_per_group)
     if causes:
         first = direction * _ranges(ordered, cuts)
-        reasons = [f"{listed(_named(variable, first, which), most=6)} {cause}" for cause, which in causes.items()]
-        message = f"The {len(cuts) + 1} categories of {quoted(item)} were merged into {merged.shape[1]}: "
-        log.append(note("categories-merged", message + "; ".join(reasons) + ".", ("analysis", "cuts", item)))
+        which = {shortages: _named(variable, first, members) for shortages, members in causes.items()}
+        facts = messages.comparison(group_of(sample)) | {"item": named(item), "before": len(cuts) + 1}
+        facts |= {"after": merged.shape[1], "percent": 100 * least_share, "fewest": spec.min_per_group}
+        log.append(messages.categories_merged(which, ("analysis", "cuts", item), **facts))
     edges = _edges(ordered, cuts[kept])
     filled = np.flatnonzero(np.diff(edges))
     means = np.zeros(merged.shape[1])
@@ -82,7 +88,7 @@ def categorise(sample: Sample, spec: Dif, item: str, log: Log) -> Scale:
         means = np.interp(
             np.arange(len(means)), filled, np.add.reduceat(ordered, edges[filled]) / np.diff(edges)[filled]
         )
-    return Scale(
+    return ItemScale(
         variable=variable,
         direction=direction,
         cuts=cuts[kept],
@@ -92,7 +98,7 @@ def categorise(sample: Sample, spec: Dif, item: str, log: Log) -> Scale:
         ranges=np.sort(direction * _ranges(ordered, cuts[kept]) + 0.0),
         means=direction * means,
         sd=float(scores.std()) if len(scores) else 0.0,
-        untestable=_untestable(merged, spec.min_per_group, group_names(sample)),
+        untestable=_untestable(merged, spec.min_per_group),
     )
 
 
@@ -124,13 +130,11 @@ def _ranges(ordered: Floats, cuts: Floats) -> Floats:
     return ranges
 
 
-def _merge(
-    counts: Integers, least_share: float, least_rows: int, groups: list[str]
-) -> tuple[list[int], Integers, dict[str, list[int]]]:
+def _merge(counts: Integers, least_share: float, least_rows: int) -> tuple[list[int], Integers, Causes]:
     """The cuts that are kept, the merged counts, and for each cause the original categories that it applied to."""
     kept, total = list(range(counts.shape[1] - 1)), counts.sum()
     asked = counts.sum(axis=1, keepdims=True) > 0  # no merging helps a group that never had the item
-    causes: dict[str, list[int]] = {}
+    causes: Causes = {}
     while True:
         firsts = [0, *(cut + 1 for cut in kept)]
         merged = np.add.reduceat(counts, firsts, axis=1)
@@ -139,12 +143,12 @@ def _merge(
         if len(kept) < 2 or not len(small):
             return kept, merged, causes
         category = int(small[0])
-        reasons = [f"under {least_share * 100:g}% of the scores"] if rare[category] else []
-        for group, rows, short in zip(groups, merged[:, category], thin[:, category], strict=True):
+        reasons = [Shortage.RARE] if rare[category] else []
+        for (few, nobody), rows, short in zip(THIN, merged[:, category], thin[:, category], strict=True):
             if short and not (rare[category] and (rows or not merged[:, category].any())):
-                reasons.append(f"{f'fewer than {least_rows} people' if rows else 'nobody'} with {group}")
+                reasons.append(few if rows else nobody)
         members = range(firsts[category], [*firsts, counts.shape[1]][category + 1])
-        known = causes.setdefault(f"held {listed(reasons)}", [])
+        known = causes.setdefault(tuple(reasons), [])
         known.extend(member for member in members if member not in known)
         del kept[min(category, len(kept) - 1)]
 
@@ -156,19 +160,24 @@ def _named(variable: Variable, ranges: Floats, categories: list[int]) -> list[st
 def _scores_text(variable: Variable, low: float, high: float) -> str:
     if np.isnan(low):
         return "no scores"
-    named = dict(zip(variable.scores(np.arange(len(variable.levels), dtype=float)), variable.levels, strict=True))
-    return " to ".join(dict.fromkeys(named.get(score, f"{score:.6g}") for score in (low, high)))
+    levels = dict(zip(variable.scores(np.arange(len(variable.levels), dtype=float)), variable.levels, strict=True))
+    return " to ".join(dict.fromkeys(levels.get(score, f"{score:.6g}") for score in (low, high)))
 
 
-def _untestable(counts: Integers, least_rows: int, groups: list[str]) -> str:
+def silent_group(rows: Integers) -> DifFailure:
+    """From each group's number of answers."""
+    if not rows[0]:
+        return DifFailure.REFERENCE_SILENT
+    return DifFailure.NONE if rows[1] else DifFailure.FOCAL_SILENT
+
+
+def _untestable(counts: Integers, least_rows: int) -> DifFailure:
     if not counts.any():
-        return "nobody answered the item"
+        return DifFailure.UNANSWERED
     if counts.any(axis=0).sum() < 2:
-        return "everyone's answer is the same" if counts.shape[1] == 1 else "all scores fall in one category"
-    for group, row in zip(groups, counts, strict=True):
-        if not row.any():
-            return f"nobody with {group} answered the item"
-    for group, row in zip(groups, counts, strict=True):
-        if row.min() < least_rows:
-            return f"one of its two categories holds fewer than {counted(least_rows, 'person', 'people')} with {group}"
-    return ""
+        return DifFailure.SAME_ANSWER if counts.shape[1] == 1 else DifFailure.ONE_CATEGORY
+    if silent := silent_group(counts.sum(axis=1)):
+        return silent
+    if counts[0].min() < least_rows:
+        return DifFailure.REFERENCE_THIN
+    return DifFailure.FOCAL_THIN if counts[1].min() < least_rows else DifFailure.NONE

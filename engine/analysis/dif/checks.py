@@ -2,15 +2,16 @@
 
 import re
 
+from engine.analysis.dif import messages
 from engine.analysis.dif.battery import Battery
-from engine.analysis.dif.categories import group_names, group_of
+from engine.analysis.dif.categories import group_of
 from engine.analysis.dif.dependence import Dependent, structure
-from engine.arrays import Row
-from engine.findings import Answer, Finding, Key, question, refusal, warning
+from engine.findings import Answer, Finding, Key, named, refusal
 from engine.sample.sample import Sample
 from engine.study.dif import Dif
 from engine.study.preparation import Derived
-from engine.wording import counted, listed, quoted
+from engine.tables.dif import CategoryRow
+from engine.wording import counted, quoted
 
 FEWEST_ROWS, FEW_ROWS = 20, 100
 MOST_ITEMS, MOST_CELLS = 200, 1_200  # memory and time grow with the square and the cube of the categories
@@ -19,7 +20,7 @@ ITEMS: Key = ("analysis", "items")
 NEW_DERIVED: Key = ("derived", 1_000_000)  # past the end of the list, however long it is
 
 
-def categories_preview(sample: Sample, spec: Dif) -> list[Row]:
+def categories_preview(sample: Sample, spec: Dif) -> list[CategoryRow]:
     return [row for scale in Battery(sample, spec, []).scales for row in scale.rows()]
 
 
@@ -51,15 +52,17 @@ def _typed_cuts(spec: Dif) -> list[Finding]:
 
 
 def _group_sizes(sample: Sample) -> list[Finding]:
-    group = group_of(sample).name
-    focal, key, findings = int(sample.columns[group].sum()), ("analysis", "groups", group), []
-    for name, rows in zip(group_names(sample), (sample.size - focal, focal), strict=True):
-        size = f"The group {name} has too few rows: {counted(rows, 'person', 'people')} with a score."
+    group, findings = group_of(sample), []
+    focal, key = int(sample.columns[group.name].sum()), ("analysis", "groups", group.name)
+    for level, rows in zip(group.levels, (sample.size - focal, focal), strict=True):
         if rows < FEWEST_ROWS:
-            findings.append(refusal("group-too-small", f"{size} A test for bias needs at least {FEWEST_ROWS}.", key))
+            message = (
+                f"The group {quoted(group.name)} = {level} has too few rows: {counted(rows, 'person', 'people')} with "
+                f"a score. A test for bias needs at least {FEWEST_ROWS}."
+            )
+            findings.append(refusal("group-too-small", message, key))
         elif rows < FEW_ROWS:
-            message = f"The group {name} has only {rows} people with a score, so even a large bias may go undetected."
-            findings.append(warning("group-small", message, key))
+            findings.append(messages.GROUP_SMALL(key, group=named(group.name), level=level, rows=rows))
     return findings
 
 
@@ -73,12 +76,12 @@ def _items(battery: Battery, spec: Dif) -> list[Finding]:
     scales = dict(zip(spec.items, battery.scales, strict=True))
     varying = [item for item, scale in scales.items() if scale.counts.any(axis=0).sum() > 1]
     if len(varying) < 3 <= len(scales):
-        causes = "; ".join(f"for {quoted(item)}, {scales[item].untestable}" for item in scales if item not in varying)
-        return [
-            refusal("too-few-items", f"The model needs at least three items whose scores vary, but {causes}.", ITEMS)
-        ]
+        reasons = {item: battery.reason(scales[item].untestable).text() for item in scales if item not in varying}
+        causes = "; ".join(f"for {quoted(item)}, {reason}" for item, reason in reasons.items())
+        message = f"The model needs at least three items whose scores vary, but {causes}."
+        return [refusal("too-few-items", message, ITEMS)]
     findings = [
-        warning("item-untestable", f"The bias of {quoted(item)} cannot be estimated: {scale.untestable}.", ITEMS)
+        messages.because(messages.ITEM_UNTESTABLE, battery.reason(scale.untestable), ITEMS, item=named(item))
         for item, scale in scales.items()
         if scale.untestable and (item in spec.studied_items or item not in varying)
     ]
@@ -96,52 +99,38 @@ def _items(battery: Battery, spec: Dif) -> list[Finding]:
 def _covariates(sample: Sample, battery: Battery) -> list[Finding]:
     findings, focal, key = [], sample.columns[battery.group] == 1, ("analysis", "covariates")
     for name in battery.covariates:
-        for group, rows in zip(group_names(sample), (~focal, focal), strict=True):
+        for level, rows in zip(group_of(sample).levels, (~focal, focal), strict=True):
             if rows.any() and sample.missing(name)[rows].all():
+                group = f"{quoted(battery.group)} = {level}"
                 message = f"Nobody with {group} has a value of {quoted(name)}, so it cannot be a covariate."
                 findings.append(refusal("covariate-empty", message, key))
     return findings
 
 
 def _contrary(spec: Dif, item: str) -> Finding:
-    marked = item in spec.reversed
-    others = [name for name in spec.reversed if name != item]
-    message = (
-        f"{quoted(item)} runs against the other items{' as it is now reversed' if marked else ''}. The sign of its "
-        "bias then reads the other way, and “below the median” means its better scores."
-    )
-    label = f"Do not reverse {item}" if marked else f"Reverse {item}"
     key = ("analysis", "reversed")
-    return warning("item-contrary", message, key, [Answer(label, {key: others if marked else [*others, item]})])
+    if item in spec.reversed:
+        answer = Answer(f"Do not reverse {item}", {key: [name for name in spec.reversed if name != item]})
+        return messages.REVERSED_CONTRARY(key, [answer], item=named(item))
+    return messages.ITEM_CONTRARY(key, [Answer(f"Reverse {item}", {key: [*spec.reversed, item]})], item=named(item))
 
 
 def _dependent(sample: Sample, spec: Dif, found: Dependent, contrary: list[int]) -> Finding:
     members = [spec.items[index] for index in found.members]
-    fact = (
-        f"{listed(map(quoted, members))} depend strongly on each other, as scores from one task do, so one factor is "
-        "not enough. They pull ability towards what they share, and the other items can then look biased."
-    )
     if set(members) <= set(spec.keep_dependent):
-        return warning("dependent-items", f"{fact} They were knowingly kept.", ITEMS)
+        return messages.DEPENDENT_KEPT(ITEMS, items=named(*members))
     if spec.anchors != "purified":
-        return warning("dependent-items", fact, ITEMS)
+        return messages.DEPENDENT(ITEMS, items=named(*members))
+    kept = list(dict.fromkeys([*spec.keep_dependent, *members]))
     answers = [
         Answer(f"Keep only {members[0]}", _replacing(spec, members, members[0])),
-        Answer(
-            "Keep them all", {("analysis", "keep_dependent"): list(dict.fromkeys([*spec.keep_dependent, *members]))}
-        ),
+        Answer("Keep them all", {("analysis", "keep_dependent"): kept}),
     ]
     if len({item in spec.reversed for item in members}) == 1 and not set(found.members) & set(contrary):
         total = Derived(name=_sum_name(sample, members), kind="sum", inputs=tuple(members))
         changes = {NEW_DERIVED: total.model_dump(), **_replacing(spec, members, total.name)}
         answers.insert(0, Answer("Use their sum", changes))
-    remedy = (
-        'Replace them in analysis.items by a [[derived]] variable with kind = "sum", or keep only one of them, '
-        "or list them in analysis.keep_dependent."
-    )
-    return question(
-        "dependent-items", f"{fact} Use their sum, keep only one, or keep them all?", ITEMS, remedy, answers
-    )
+    return messages.DEPENDENT_ASKED(ITEMS, answers, items=named(*members))
 
 
 def _replacing(spec: Dif, members: list[str], successor: str) -> dict[Key, object]:
@@ -149,7 +138,9 @@ def _replacing(spec: Dif, members: list[str], successor: str) -> dict[Key, objec
         return list(dict.fromkeys(successor if name in members else name for name in names))
 
     gone = set(members) - {successor}
-    turned = [name for name in spec.reversed if name not in members] + [successor] * (members[0] in spec.reversed)
+    turned = [name for name in spec.reversed if name not in members]
+    if members[0] in spec.reversed:
+        turned.append(successor)
     return {
         ITEMS: replaced(spec.items),
         ("analysis", "studied"): None if spec.studied is None else replaced(spec.studied),

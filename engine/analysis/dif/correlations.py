@@ -4,14 +4,14 @@ import numpy as np
 from scipy import special
 
 from engine.arrays import Floats, Integers
-from engine.models.mimic.responses import UNANSWERED, Cells
+from engine.models.mimic.responses import UNANSWERED, ItemCells
 
 MOST_ROWS = 20_000  # of each group; they give correlations to about 0.01
 FEWEST_PAIRS = 10
 TERMS = 30
 
 
-def latent_correlations(cells: Cells, answers: Integers, group: Floats) -> tuple[Floats, Floats]:
+def latent_correlations(cells: ItemCells, answers: Integers, group: Floats) -> tuple[Floats, Floats]:
     """The correlations and their rough inverse variances, both zero on the diagonal and where nothing is known.
 
     Each answer is scored by its mean normal score. By Mehler's formula the covariance of two such scores is a power

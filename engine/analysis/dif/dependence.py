@@ -12,8 +12,9 @@ from scipy import special
 
 from engine.analysis.dif.battery import Battery
 from engine.analysis.dif.correlations import latent_correlations
-from engine.arrays import Floats, Mask, Row
+from engine.arrays import Floats, Mask
 from engine.sample.sample import Sample
+from engine.tables.dif import DependenceRow
 
 NOTABLE = 0.2  # residual correlation from which a set is reported
 STRONG, NEARLY_THE_SAME = 0.35, 0.7
@@ -35,21 +36,28 @@ class Dependent:
 
 
 @dataclass(frozen=True)
-class Structure:
+class FactorStructure:
     checked: bool  # three items fit one factor whatever they measure
     dependent: list[Dependent]
     contrary: list[int]  # items that run against the others
 
-    def rows(self, items: Sequence[str]) -> list[Row]:
+    def rows(self, items: Sequence[str]) -> list[DependenceRow]:
         return [
-            {"set": number, "item": items[member], "within": found.within, "between": found.between}
-            | {"residual": found.residual, "tilt": found.tilt, "strong": found.strong}
+            DependenceRow(
+                set=number,
+                item=items[member],
+                within=found.within,
+                between=found.between,
+                residual=found.residual,
+                tilt=found.tilt,
+                strong=found.strong,
+            )
             for number, found in enumerate(self.dependent, 1)
             for member in found.members
         ]
 
 
-def structure(battery: Battery, sample: Sample) -> Structure:
+def structure(battery: Battery, sample: Sample) -> FactorStructure:
     correlations, precision = latent_correlations(battery.cells, battery.answers(sample), sample.columns[battery.group])
     known = precision > 0
     loadings = _loadings(correlations, known[None], _first_component(correlations))[0]
@@ -58,7 +66,9 @@ def structure(battery: Battery, sample: Sample) -> Structure:
     contrary = np.flatnonzero((loadings < -0.1) & (evidence < -3)).tolist()
     aligned = correlations * np.outer(*[np.where(loadings < 0, -1, 1)] * 2)
     usable = known.sum(axis=0) > 0
-    return Structure(bool(usable.sum() > 3), _dependent_sets(aligned, precision, np.abs(loadings), usable), contrary)
+    return FactorStructure(
+        bool(usable.sum() > 3), _dependent_sets(aligned, precision, np.abs(loadings), usable), contrary
+    )
 
 
 def _dependent_sets(correlations: Floats, precision: Floats, plain: Floats, usable: Mask) -> list[Dependent]:

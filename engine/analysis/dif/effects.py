@@ -1,24 +1,29 @@
 """How large an item's bias is, in its own score, and how closely each item follows ability."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from engine.analysis.dif.categories import Scale
-from engine.arrays import Floats, Row
+from engine.analysis.dif.categories import ItemScale
+from engine.arrays import Floats
 from engine.models.mimic.links import Link
-from engine.models.mimic.model import Fit
+from engine.models.mimic.model import MimicFit
 from engine.models.mimic.responses import Responses
+from engine.tables.dif import LoadingRow
 
 ABILITIES = np.linspace(-4, 4, 33)  # at which the curves are reported
 _STANDARD = np.linspace(-5, 5, 101)
 _DENSITY = np.exp(-(_STANDARD**2) / 2) / np.exp(-(_STANDARD**2) / 2).sum()
 
 
-def expected_scores(fit: Fit, link: Link, item: int, scale: Scale, abilities: Floats) -> Floats:
+def expected_scores(fit: MimicFit, link: Link, item: int, scale: ItemScale, abilities: Floats) -> Floats:
     """Groups × abilities. A category counts as the mean of its scores."""
     return scale.means[0] + np.diff(scale.means) @ link.cdf(_predictor(fit, item, abilities))
 
 
-def score_difference(fit: Fit, link: Link, responses: Responses, item: int, scale: Scale) -> tuple[float, float, float]:
+def score_difference(
+    fit: MimicFit, link: Link, responses: Responses, item: int, scale: ItemScale
+) -> tuple[float, float, float]:
     """Focal minus reference at equal ability, averaged over the focal group (Meade 2010).
 
     Gives that average, its variance by the delta method, and the average size, in which opposite signs do not cancel.
@@ -37,7 +42,7 @@ def score_difference(fit: Fit, link: Link, responses: Responses, item: int, scal
     return (focal - reference) @ _DENSITY, variance, np.abs(focal - reference) @ _DENSITY
 
 
-def coefficients(fit: Fit) -> Floats:
+def coefficients(fit: MimicFit) -> Floats:
     """The estimates and variances of the group's and the covariates' effects on ability; NaN for one left out."""
     rows = np.eye(len(fit.point))[2 * fit.constraints.cells.size :]
     return np.where(
@@ -45,24 +50,25 @@ def coefficients(fit: Fit) -> Floats:
     )
 
 
-def loadings(fit: Fit, link: Link, responses: Responses) -> list[Row]:
+def loadings(fit: MimicFit, link: Link, responses: Responses, items: Sequence[str]) -> list[LoadingRow]:
     """A standardised loading is the correlation of ability with the continuous response behind the answers."""
     rows = np.eye(len(fit.point))[responses.cells.top]
     estimates = np.where((rows @ fit.constraints.matrix).any(axis=1), rows @ fit.point, np.nan)
     errors = np.where(np.isnan(estimates), np.nan, np.sqrt(fit.covariance(rows).diagonal()))
     explained = estimates * _ability(fit, responses, responses.weights)[1]
+    standardised = explained / np.hypot(explained, link.sd)
     return [
-        {"loading": estimate, "se": error, "standardised": standard}
-        for estimate, error, standard in zip(estimates, errors, explained / np.hypot(explained, link.sd), strict=True)
+        {"item": item, "loading": estimate, "se": error, "standardised": standard}
+        for item, estimate, error, standard in zip(items, estimates, errors, standardised, strict=True)
     ]
 
 
-def _predictor(fit: Fit, item: int, abilities: Floats) -> Floats:
+def _predictor(fit: MimicFit, item: int, abilities: Floats) -> Floats:
     cells = fit.constraints.cells
     return fit.point[cells.top[item]] * abilities - fit.point[cells.thresholds(item)][..., None]
 
 
-def _ability(fit: Fit, responses: Responses, weights: Floats) -> tuple[Floats, float]:
+def _ability(fit: MimicFit, responses: Responses, weights: Floats) -> tuple[Floats, float]:
     """The mean predictors of some rows, and the SD of their ability."""
     shares, slopes = weights / weights.sum(), responses.cells.split(fit.point)[1]
     centre = responses.design @ shares

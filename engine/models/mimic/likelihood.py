@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.arrays import Floats, Mask
 from engine.models.mimic.links import Link
-from engine.models.mimic.responses import Block, Responses
+from engine.models.mimic.responses import PatternBlock, Responses
 
 NEGLIGIBLE = -30.0  # log of a posterior weight, against the row's largest
 MOST_DEGREES = 10
@@ -64,7 +64,7 @@ class Surface:
         mean, square = np.concatenate(moments, axis=1)[:, self.responses.pattern]
         return mean, square - mean**2
 
-    def _posterior(self, block: Block) -> tuple[Floats, Floats, float]:
+    def _posterior(self, block: PatternBlock) -> tuple[Floats, Floats, float]:
         """The answers as cells × patterns, the posteriors as grid × patterns, and the log likelihood."""
         mean, size = self.coefficients @ block.design, self.cells.size
         data = np.empty((size + 2, len(mean)))
@@ -119,7 +119,9 @@ class Surface:
             information[block.group, size:, size:] += (block.design * block.weights) @ block.design.T
         return information
 
-    def _spread(self, block: Block, chosen: Floats, posterior: Floats, surprise: Floats) -> tuple[Floats, Floats]:
+    def _spread(
+        self, block: PatternBlock, chosen: Floats, posterior: Floats, surprise: Floats
+    ) -> tuple[Floats, Floats]:
         """Sums over rows of the outer product of the posterior mean of the scores, and of their covariance.
 
         Scores are smooth in ability. Expanded in the polynomials that are orthonormal under a row's posterior, degree

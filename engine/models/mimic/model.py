@@ -9,6 +9,7 @@ from scipy import special
 
 from engine.arrays import Floats, Integers
 from engine.models.mimic.constraints import Constraints
+from engine.models.mimic.failure import DifFailure, NotEstimable
 from engine.models.mimic.likelihood import Derivatives, Surface
 from engine.models.mimic.links import LINKS
 from engine.models.mimic.responses import UNANSWERED, Responses
@@ -26,16 +27,8 @@ ROUNDS = 12  # of laying a grid and climbing on it
 STARTING_ROWS = 5_000
 
 
-class NotEstimable(Exception):
-    """Says why, in words for the results. `item` is the one at fault, if one is."""
-
-    def __init__(self, reason: str, item: int | None = None) -> None:
-        super().__init__(reason, item)
-        self.reason, self.item = reason, item
-
-
 @dataclass(frozen=True)
-class Fit:
+class MimicFit:
     constraints: Constraints
     point: Floats
     derivatives: Derivatives  # over the whole point, constrained or not
@@ -63,30 +56,30 @@ class Mimic:
     uniform: bool = False
     fineness: float = 1.0  # how many times the usual number of grid points
 
-    def fit(self, responses: Responses, biased: Collection[int], start: Fit | None = None) -> Fit:
+    def fit(self, responses: Responses, biased: Collection[int], start: MimicFit | None = None) -> MimicFit:
         """Maximum marginal likelihood. `start` is a fit of the same items, on any rows and with any anchors."""
         constraints = Constraints(responses, biased, self.uniform)
         if not constraints.anchored:
-            raise NotEstimable("no anchor item remains that both groups answered")
+            raise NotEstimable(DifFailure.NO_ANCHOR)
         if constraints.informative < 3:
-            raise NotEstimable("fewer than three items vary")
+            raise NotEstimable(DifFailure.TOO_FEW_ITEMS)
         if start is not None and constraints.admits(start.constraints, start.point):
             return self._climb(responses, constraints, start.point, start.derivatives.information)
         return self._climb(responses, constraints, _rough_point(responses) * self._units(responses), None)
 
-    def one_step(self, responses: Responses, fit: Fit, biased: Collection[int]) -> Fit | None:
+    def one_step(self, responses: Responses, fit: MimicFit, biased: Collection[int]) -> MimicFit | None:
         """Close to the fit with more items `biased`, at no cost in rows; None where that empties a category."""
         constraints = Constraints(responses, biased, self.uniform)
         if (constraints.possible != fit.constraints.possible).any():
             return None
-        near = Fit(constraints, fit.point, fit.derivatives, fit.grid)
+        near = MimicFit(constraints, fit.point, fit.derivatives, fit.grid)
         try:
             step = constraints.matrix @ (near.influence @ fit.derivatives.gradient)
         except np.linalg.LinAlgError:
             return None
-        return Fit(constraints, fit.point + step, fit.derivatives, fit.grid)
+        return MimicFit(constraints, fit.point + step, fit.derivatives, fit.grid)
 
-    def abilities(self, responses: Responses, fit: Fit) -> tuple[Floats, Floats]:
+    def abilities(self, responses: Responses, fit: MimicFit) -> tuple[Floats, Floats]:
         return Surface(responses, LINKS[self.link], fit.grid, fit.constraints.possible, fit.point).abilities()
 
     def _units(self, responses: Responses) -> Floats:
@@ -98,14 +91,14 @@ class Mimic:
         loadings, means = rows[0, cells.top], coefficients @ responses.design
         self._refuse_steep(loadings, STEEPEST)
         if np.abs(means).max() > FARTHEST:
-            raise NotEstimable("the differences in ability grow without limit")
+            raise NotEstimable(DifFailure.ABILITY_UNBOUNDED)
         narrowest = 1 / np.sqrt(1 + link.sharpest * loadings @ loadings)
         # A steep item's curve must be resolved too, although the posterior is wider than it.
         narrowest = min(narrowest, STEEPEST_STEP / max(np.abs(loadings).max(), 1))
         low, high = means.min() - REACH, means.max() + REACH
         return np.linspace(low, high, int((high - low) * self.fineness / (spacing * narrowest)) + 2)
 
-    def _climb(self, responses: Responses, constraints: Constraints, point: Floats, guess: Floats | None) -> Fit:
+    def _climb(self, responses: Responses, constraints: Constraints, point: Floats, guess: Floats | None) -> MimicFit:
         """Cheap quasi-Newton steps come close; Newton's finish, and leave the information that errors need."""
         free, tolerance, cells = constraints.nearest(point), TOLERANCE, responses.cells
         for _ in range(ROUNDS):
@@ -123,14 +116,14 @@ class Mimic:
                 break
             # On a ridge that rises for ever, a long step gains next to nothing, and so passes for convergence.
             if np.abs(top.step).max() < LAST_STEP:
-                return _upright(Fit(constraints, point, climb.last, grid))
+                return _upright(MimicFit(constraints, point, climb.last, grid))
             tolerance, guess = max(tolerance / 100, 1e-9), climb.last.information
         self._refuse_steep(constraints.point(free)[cells.top], STEEPEST / 3)
-        raise NotEstimable("the model did not converge, as happens when the items have little in common")
+        raise NotEstimable(DifFailure.NOT_CONVERGED)
 
     def _refuse_steep(self, loadings: Floats, steepest: float) -> None:
         if np.abs(loadings).max() > steepest * LINKS[self.link].sd:
-            raise NotEstimable("its loading grows without limit", int(np.abs(loadings).argmax()))
+            raise NotEstimable(DifFailure.LOADING_UNBOUNDED, int(np.abs(loadings).argmax()))
 
 
 class _Climb:
@@ -187,7 +180,7 @@ def _serves(grid: Floats, needed: Floats) -> bool:
     return grid[1] - grid[0] <= needed[1] - needed[0] and grid[0] <= needed[0] + 0.5 and grid[-1] >= needed[-1] - 0.5
 
 
-def _upright(fit: Fit) -> Fit:
+def _upright(fit: MimicFit) -> MimicFit:
     """Ability and its mirror image fit alike; it is the one whose loadings sum to a positive number."""
     cells, found = fit.constraints.cells, fit.derivatives
     if fit.point[cells.top].sum() >= 0:
@@ -196,7 +189,7 @@ def _upright(fit: Fit) -> Fit:
     sign[: 2 * cells.size][np.tile(cells.is_threshold, 2)] = 1
     signs = np.outer(sign, sign)
     mirrored = Derivatives(found.value, found.gradient * sign, found.information * signs, found.outer * signs)
-    return Fit(fit.constraints, fit.point * sign, mirrored, -fit.grid[::-1])
+    return MimicFit(fit.constraints, fit.point * sign, mirrored, -fit.grid[::-1])
 
 
 def _rough_point(responses: Responses) -> Floats:

@@ -14,7 +14,7 @@ UNANSWERED = -1
 BLOCK = 1024  # patterns worked on at once, so that they stay in the processor's cache
 
 
-class Cells:
+class ItemCells:
     """Every category of every item, in a row.
 
     An item has as many parameters as categories, so they share the row: a cell holds the threshold above its
@@ -43,7 +43,7 @@ class Cells:
 
 
 @dataclass(frozen=True)
-class Block:
+class PatternBlock:
     """Patterns of one group."""
 
     group: int
@@ -55,7 +55,7 @@ class Block:
 class Responses:
     """`answers` is items × rows, with categories from 0; `design` is predictors × rows, the 0/1 group first."""
 
-    def __init__(self, cells: Cells, answers: Integers, design: Floats) -> None:
+    def __init__(self, cells: ItemCells, answers: Integers, design: Floats) -> None:
         patterns = collapse([*design, *(answers - UNANSWERED)], answers.shape[1])
         self.cells, self.pattern = cells, patterns.index
         self.answers, self.design = answers.take(patterns.rows, axis=1), design.take(patterns.rows, axis=1)
@@ -64,14 +64,14 @@ class Responses:
         predictors = np.vstack([np.ones(patterns.size), self.design])
         self.predicting = independent(predictors @ predictors.T)[1:]  # the others are constant or implied
 
-    def _blocks(self) -> Iterator[Block]:
+    def _blocks(self) -> Iterator[PatternBlock]:
         first_focal = int(np.searchsorted(self.design[0], 1))
         for group, (first, last) in enumerate([(0, first_focal), (first_focal, len(self.weights))]):
             edges = np.linspace(first, last, -((first - last) // BLOCK) + 1).astype(int)
             for part in map(slice, edges, edges[1:]):
-                yield Block(group, self.answers[:, part], self.design[:, part], self.weights[part])
+                yield PatternBlock(group, self.answers[:, part], self.design[:, part], self.weights[part])
 
-    def chosen(self, block: Block) -> Mask:
+    def chosen(self, block: PatternBlock) -> Mask:
         """Cells × patterns."""
         return block.answers[self.cells.item] == self.cells.category[:, None]
 

@@ -7,7 +7,7 @@ from scipy import special, stats
 from statsmodels.stats.multitest import multipletests
 
 from engine.analysis.dif.analysis import DifAnalysis
-from engine.analysis.dif.anchors import Models, benjamini_hochberg
+from engine.analysis.dif.anchors import AnchoredModels, benjamini_hochberg
 from engine.sample.completed import Completed
 from tests.validation.dif_data import screen, set_up, simulate
 
@@ -46,7 +46,7 @@ def test_purification_chooses_as_refitting_every_anchor_would(seed):
     analysis = DifAnalysis(sample, spec, [])
     responses, released = analysis.battery.observed(sample), []
     while len(anchors := [item for item in range(9) if item not in released]) > 3:
-        models = Models(analysis.mimic, responses, released, None)
+        models = AnchoredModels(analysis.mimic, responses, released, None)
         p = [models.p(item) for item in anchors]
         if multipletests(p, method="fdr_bh")[1].min() >= 0.05:
             break

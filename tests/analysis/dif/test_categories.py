@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.analysis.dif.categories import categorise
+from engine.models.mimic.failure import DifFailure
 from tests.validation.dif_data import set_up
 
 UNMERGED = {"min_share": 0, "min_per_group": 0}
@@ -72,11 +73,11 @@ def test_a_category_that_one_group_never_picks_is_merged_with_a_note():
 
 def test_a_rare_symptom_stays_an_item():
     scale = scale_of(np.repeat(range(4), [970, 20, 6, 4]))
-    assert (scale.counts.sum(axis=0).tolist(), scale.untestable) == ([970, 30], "")
+    assert (scale.counts.sum(axis=0).tolist(), scale.untestable) == ([970, 30], DifFailure.NONE)
 
 
 def test_two_categories_that_are_still_too_thin_cannot_be_tested():
-    assert "fewer than 5 people with “group” = 0" in scale_of(np.repeat([0, 1], [194, 6])).untestable
+    assert scale_of(np.repeat([0, 1], [194, 6])).untestable == DifFailure.REFERENCE_THIN
 
 
 def test_labelled_levels_name_their_categories():
