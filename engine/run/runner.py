@@ -113,7 +113,7 @@ class _Run:
         setups = {group: done[position] for position, group in enumerate(self.prepared.samples)}
         sheet = Sheet()
         sheet.note({}, dict.fromkeys([*self.prepared.findings, *findings]))
-        sheet.add({}, {"flow": list(self.prepared.flow)} | describe_sample(self.study, self.prepared))
+        sheet.add({}, describe_sample(self.prepared))
         for group, setup in setups.items():
             sheet.note({"group": group}, [finding for finding in setup.log if finding not in findings])
             sheet.add({"group": group}, setup.tables)

@@ -6,7 +6,8 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.cohort.variable import Column
-from engine.findings import Answer, Finding, note, question
+from engine.findings import Answer, Finding, named, question
+from engine.sample import messages
 from engine.sample.identifiers import is_identifier_or_text
 from engine.sample.levels import distinct
 from engine.sample.roles import ANALYSED, Use
@@ -20,12 +21,10 @@ _KEY = ("imputation", "auxiliary")
 def unusable_auxiliary(study: Study, column: Column) -> Finding | None:
     name = column.variable.name
     if np.isnan(column.values).all() and not column.unsettled:
-        why = "has no observed value, so it is not imputed and predicts nothing"
-    elif is_identifier_or_text(column) and name not in study.imputation.confirmed:
-        why = "looks like an identifier or free text, so it was not used to predict missing values"
-    else:
-        return None
-    return note("unusable-auxiliary", f"{quoted(name)} {why}. It stays in the data.", _KEY, [_leave_out(study, name)])
+        return messages.EMPTY_AUXILIARY(_KEY, [_leave_out(study, name)], variable=named(name))
+    if is_identifier_or_text(column) and name not in study.imputation.confirmed:
+        return messages.IDENTIFYING_AUXILIARY(_KEY, [_leave_out(study, name)], variable=named(name))
+    return None
 
 
 def auxiliary_questions(study: Study, sample: Sample, uses: Mapping[str, Use]) -> Iterator[Finding]:

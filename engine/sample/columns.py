@@ -69,8 +69,10 @@ def _with_settings(column: Column, study: Study) -> Column:
         return column
     # Bands enter a model as categories, whichever kind they are called.
     kinds = {None, variable.kind, *(("ordinal", "nominal") if variable.categorical else ())}
-    given = settings.model_dump(exclude_defaults=True, exclude={"label", "reference", "kind"})
-    if idle := [*given, *["kind"] * (settings.kind not in kinds)]:
+    idle = list(settings.model_dump(exclude_defaults=True, exclude={"label", "reference", "kind"}))
+    if settings.kind not in kinds:
+        idle.append("kind")
+    if idle:
         key = ("variables", variable.name, idle[0])
         message = (
             f"{quoted(variable.name)} is computed, so it takes only a label and a reference. Set this on its inputs."

@@ -42,15 +42,16 @@ def holds(condition: Condition, variable: Variable) -> Callable[[Floats], Mask]:
 
 
 def condition_text(condition: Condition, variable: Variable) -> str:
+    """Completes "the variable is …"."""
     if condition.levels:
         indices = [variable.level_index(level) for level in condition.levels]
         names = [
             level_text(level) if index is None else variable.levels[index]
             for level, index in zip(condition.levels, indices, strict=True)
         ]
-        return f"{variable.title} is {listed(names, 'or')}"
+        return listed(names, "or")
     bounds = {"at least": condition.minimum, "at most": condition.maximum}
-    return f"{variable.title} is " + listed(f"{word} {level_text(at)}" for word, at in bounds.items() if at is not None)
+    return listed(f"{word} {level_text(at)}" for word, at in bounds.items() if at is not None)
 
 
 def _one_of(wanted: object, values: Floats) -> Mask:

@@ -9,7 +9,8 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.cohort.variable import Column, Variable
-from engine.findings import Key, Refusal, note, refusal
+from engine.findings import Finding, Key, Refusal, named, refusal
+from engine.sample import messages
 from engine.sample.lookup import Columns, find
 from engine.sample.sample import Derivation
 from engine.sample.skips import DOES_NOT_APPLY
@@ -29,7 +30,7 @@ def derived_column(spec: Derived, columns: Columns, key: Key) -> Column:
     if spec.kind == "bands":
         variable = replace(variable, kind="ordinal" if len(spec.cuts) > 1 else "binary", levels=_bands(spec.cuts))
     inherited = (finding for column in inputs for finding in column.findings)  # an open question leaves gaps here too
-    told = note("derived", f"{quoted(spec.name)} was computed as {_formula(spec)}, also from imputed values.", key)
+    told = _formula(spec, key)
     return Column(variable, np.where(np.isfinite(values), values, np.nan), labelled=True, findings=(*inherited, told))
 
 
@@ -81,15 +82,18 @@ def _bands(cuts: Sequence[float]) -> tuple[str, ...]:
     return (f"under {names[0]}", *(f"{low} to under {high}" for low, high in pairwise(names)), f"{names[-1]} or more")
 
 
-def _formula(spec: Derived) -> str:
-    first, last = quoted(spec.inputs[0]), quoted(spec.inputs[-1])
+def _formula(spec: Derived, key: Key) -> Finding:
+    variable, first = named(spec.name), named(spec.inputs[0])
     match spec.kind:
         case "bands":
-            return f"bands of {first}, cut at {listed(map(level_text, spec.cuts))}"
+            return messages.BANDS(key, variable=variable, first=first, cuts=listed(map(level_text, spec.cuts)))
         case "log":
-            return f"the natural logarithm of {first}" + (f" {spec.offset:+g}" if spec.offset else "")
+            offset = f" {spec.offset:+g}" if spec.offset else ""
+            return messages.LOGARITHM(key, variable=variable, first=first, offset=offset)
         case "ratio":
             factor = f"{spec.factor:g} × " if spec.factor != 1 else ""
-            return f"{factor}{first} / {last}" + (f"^{spec.power:g}" if spec.power != 1 else "")
+            power = f"^{spec.power:g}" if spec.power != 1 else ""
+            second = named(spec.inputs[1])
+            return messages.RATIO(key, variable=variable, factor=factor, first=first, second=second, power=power)
         case "sum":
-            return " + ".join(map(quoted, spec.inputs))
+            return messages.SUM(key, variable=variable, inputs=named(*spec.inputs))

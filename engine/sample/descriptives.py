@@ -8,19 +8,18 @@ import numpy as np
 from engine.arrays import Floats, Mask, Row, Tables
 from engine.cohort.variable import Variable
 from engine.sample.prepare import Prepared
-from engine.sample.roles import ANALYSED, study_uses
+from engine.sample.roles import ANALYSED
 from engine.sample.sample import FEWEST_SUMMARISED, Sample
-from engine.study.study import Study
 
 MOST_PATTERNS = 15
 
 
-def describe_sample(study: Study, prepared: Prepared) -> Tables:
+def describe_sample(prepared: Prepared) -> Tables:
     whole = prepared.whole
     roles = {
-        name: use.role if use.role in ANALYSED else "auxiliary"
-        for name, use in study_uses(study).items()
-        if name in whole.variables and use.role not in ("site", "selector")
+        name: role if role in ANALYSED else "auxiliary"
+        for name, role in prepared.record.roles.items()
+        if role not in ("site", "selector")
     }
     missing = [
         {
@@ -41,14 +40,25 @@ def describe_sample(study: Study, prepared: Prepared) -> Tables:
     for label, sample in prepared.samples.items():
         if sample.group:
             descriptives += _by_level(_as_read(sample, whole), list(roles), sample.group, "group", label)
-    for split, name in (("by", study.table_one_by), ("site", whole.site)):
+    for split, name in (("by", prepared.study.table_one_by), ("site", whole.site)):
         if name:
             descriptives += _by_level(whole, list(roles), name, split, name)
     if incomplete.any():
         for column, rows in (("complete", ~incomplete), ("incomplete", incomplete)):
             descriptives += _column(whole, list(roles), rows, "completeness", "", column)
     patterns = _patterns(whole, [name for name in roles if whole.missing(name).any()])
-    return {"flow": prepared.flow, "missing": missing, "patterns": patterns, "descriptives": descriptives}
+    return {"flow": _flow(prepared), "missing": missing, "patterns": patterns, "descriptives": descriptives}
+
+
+def _flow(prepared: Prepared) -> list[Row]:
+    def title(name: str) -> str:
+        return prepared.variables[name].title if name in prepared.variables else name
+
+    flow = [{"group": "", "step": "Rows in the data", "left_out": 0, "remaining": prepared.record.rows_read}]
+    for each in prepared.record.exclusions:
+        step = f"Left out: {each.reason.text(title)}"
+        flow.append({"group": each.group, "step": step, "left_out": each.left_out, "remaining": each.remaining})
+    return flow
 
 
 def _as_read(comparison: Sample, whole: Sample) -> Sample:

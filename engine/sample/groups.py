@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Row
 from engine.cohort.variable import Column, Variable
-from engine.findings import Answer, Log, Refusal, question, refusal
+from engine.findings import Answer, Log, Refusal, named, question, refusal
+from engine.record.sample import Exclusion
+from engine.sample import messages
 from engine.sample.levels import distinct, unknown_level, with_extra_level
 from engine.sample.rows import Selection
 from engine.sample.sample import Sample
@@ -55,16 +56,15 @@ def comparisons(column: Column, chosen: Level | Contrast) -> Iterator[Comparison
         yield Comparison(name if len(focals) == 1 else f"{name}={focal}", name, others[0], focal)
 
 
-def comparison_sample(whole: Sample, comparison: Comparison, spec: Dif, log: Log) -> tuple[Sample, list[Row]]:
-    """The sample, and the steps of its flow."""
+def comparison_sample(whole: Sample, comparison: Comparison, spec: Dif, log: Log) -> tuple[Sample, list[Exclusion]]:
     name, key = comparison.name, ("analysis", "groups", comparison.name)
     variable = whole.variables[name]
     pair = [variable.levels.index(level) for level in (comparison.reference, comparison.focal)]
     group = Column(variable, whole.columns[name]).with_levels(pair)
     selection = Selection(np.arange(whole.size), log, comparison.label)
-    selection.leave_out(whole.missing(name), f"{variable.title} is missing", key)
-    reason = f"{variable.title} is neither {comparison.reference} nor {comparison.focal}"
-    selection.leave_out(np.isnan(group.values[selection.rows]), reason, key)
+    selection.exclude(whole.missing(name), messages.VALUE_MISSING(key, variable=named(name)))
+    reason = messages.OTHER_LEVEL(key, variable=named(name), reference=comparison.reference, focal=comparison.focal)
+    selection.exclude(np.isnan(group.values[selection.rows]), reason)
 
     sample = replace(whole, columns={**whole.columns, name: group.values}, group=name).take(selection.rows)
     variables: dict[str, Variable] = {**sample.variables, name: replace(group.variable, kind="binary", reference=0)}
@@ -73,4 +73,4 @@ def comparison_sample(whole: Sample, comparison: Comparison, spec: Dif, log: Log
         if (blank := sample.missing(other)).any():
             columns[other] = np.where(blank, len(variables[other].levels), columns[other])
             variables[other] = with_extra_level(variables[other], BLANK)
-    return replace(sample, variables=variables, columns=columns), selection.flow
+    return replace(sample, variables=variables, columns=columns), selection.exclusions

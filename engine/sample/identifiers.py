@@ -8,12 +8,13 @@ import numpy as np
 from engine.arrays import Floats, Mask
 from engine.cohort.cohort import Cohort
 from engine.cohort.variable import Column
-from engine.findings import Answer, Finding, Refusal, question, warning
+from engine.findings import Answer, Finding, Refusal, named, question
+from engine.sample import messages
 from engine.sample.levels import distinct
 from engine.sample.lookup import Columns, find
 from engine.sample.rows import Selection
 from engine.study.data import Data
-from engine.wording import counted, listed, quoted
+from engine.wording import counted, quoted
 
 _PERSON = r"(u?subj(ect)?|pat(ient)?|part(icipant)?|pers(on)?|resp(ondent)?|indiv(idual)?|case|record|child|student)"
 _IDENTIFIER = re.compile(
@@ -55,13 +56,8 @@ def is_survey_design(name: str) -> bool:
 
 
 def survey_warning(names: Collection[str]) -> list[Finding]:
-    if not (found := [name for name in names if is_survey_design(name)]):
-        return []
-    message = (
-        f"The data seem to come from a survey ({listed(found)}). Lacuna's estimates are unweighted and treat rows "
-        "as independent, so they describe this sample, not the population it was drawn from."
-    )
-    return [warning("survey-design", message, ("data",))]
+    found = [name for name in names if is_survey_design(name)]
+    return [messages.SURVEY_DESIGN(("data",), columns=named(*found))] if found else []
 
 
 def keep_one_row_a_person(
@@ -79,8 +75,7 @@ def keep_one_row_a_person(
         if not repeats.any():
             continue
         if data.keep:
-            reason = f"they are not the {data.keep} row of their person ({name})"
-            selection.leave_out(repeats, reason, ("data", "keep"))
+            selection.exclude(repeats, messages.REPEATED_PERSON(("data", "keep"), keep=data.keep, variable=named(name)))
         elif data.person or _names_people(column, [columns[other] for other in used], selection):
             raise Refusal(_repeated_question(name, int(repeats.sum())))
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Row
+from engine.arrays import Integers
 from engine.cohort.cohort import Cohort
 from engine.cohort.variable import Column, Variable
-from engine.findings import Finding, Log, Refusal, refusal, refuse_if_blocked, warning
+from engine.findings import Finding, Log, Refusal, named, refusal, refuse_if_blocked
+from engine.record.sample import Exclusion, SampleRecord
+from engine.sample import messages
 from engine.sample.assembly import assemble
 from engine.sample.auxiliaries import auxiliary_questions, unusable_auxiliary
 from engine.sample.columns import logged, study_columns
@@ -34,10 +36,11 @@ MOST_GROUPS = 500
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
+    study: Study  # with the analyses that share this sample, the widest first
     whole: Sample  # before rows are left out of single DIF comparisons
     samples: Mapping[str, Sample]  # by comparison; a regression's one sample is named ""
     findings: tuple[Finding, ...]
-    flow: list[Row]
+    record: SampleRecord
 
     @property
     def variables(self) -> Mapping[str, Variable]:
@@ -69,7 +72,7 @@ def _prepare(study: Study, cohort: Cohort, analysable: bool, log: Log) -> Prepar
         with logged(log):
             find(columns, name, ("variables", name))
     uses = study_uses(study)
-    selection = Selection.of_all(cohort.rows, log)
+    selection = Selection(np.arange(cohort.rows), log)
     with logged(log):
         _keep_subset(study, columns, selection)
     used = _used_columns(study, columns, uses, selection)
@@ -81,22 +84,42 @@ def _prepare(study: Study, cohort: Cohort, analysable: bool, log: Log) -> Prepar
     spec = study.analysis
     if isinstance(spec, Dif):
         unanswered = np.all([np.isnan(used[item].values[selection.rows]) for item in spec.items], axis=0)
-        selection.leave_out(unanswered, "no item was answered", ("analysis", "items"))
+        selection.exclude(unanswered, messages.UNANSWERED(("analysis", "items")))
     else:
         _keep_regression_rows(study, spec, columns, used, selection)
     used = {name: replace(column, values=column.values[selection.rows]) for name, column in used.items()}
     whole = assemble(study, used, uses, selection.rows, log)
     log += [*check_suitability(study, whole, uses), *auxiliary_questions(study, whole, uses)]
 
-    samples, flow = {"": whole}, selection.flow
+    samples, exclusions = {"": whole}, selection.exclusions
     if isinstance(spec, Dif):
         samples = {}
         for name, chosen in spec.groups.items():
             with logged(log):
                 for comparison in comparisons(used[name], chosen):
                     samples[comparison.label], steps = comparison_sample(whole, comparison, spec, log)
-                    flow += steps
-    return Prepared(whole, samples, tuple(dict.fromkeys(log)), flow)
+                    exclusions += steps
+    return Prepared(study, whole, samples, tuple(dict.fromkeys(log)), _record(study, cohort, whole, exclusions))
+
+
+def subset_rows(study: Study, columns: Columns, rows: int) -> Integers:
+    """Of so many rows, those that the study's subset keeps. Raises Refusal."""
+    selection = Selection(np.arange(rows), Log())
+    _keep_subset(study, columns, selection)
+    return selection.rows
+
+
+def _record(study: Study, cohort: Cohort, whole: Sample, exclusions: list[Exclusion]) -> SampleRecord:
+    used, follow_up = whole.variables, study.follow_up
+    return SampleRecord(
+        rows_read=cohort.rows,
+        exclusions=tuple(exclusions),
+        roles={name: use.role for name, use in study_uses(study).items() if name in used},
+        sites=used[whole.site].levels if whole.site else (),
+        derived=tuple(derived for derived in study.derived if derived.name in used),
+        follow_up=follow_up if follow_up and (follow_up.name in used or follow_up.event_name in used) else None,
+        skips=tuple(skip for skip in study.skips if skip.variable in used),
+    )
 
 
 def _used_columns(study: Study, columns: Columns, uses: Mapping[str, Use], selection: Selection) -> dict[str, Column]:
@@ -135,16 +158,17 @@ def _keep_subset(study: Study, columns: Columns, selection: Selection) -> None:
             continue
         check_condition(condition, column, key)
         variable = column.variable
-        selection.leave_out(np.isnan(column.values[selection.rows]), f"{variable.title} is missing", key)
+        name, test = named(variable.name), condition_text(condition, variable)
+        selection.exclude(np.isnan(column.values[selection.rows]), messages.VALUE_MISSING(key, variable=name))
         outside = ~holds(condition, variable)(column.values[selection.rows])
-        selection.leave_out(outside, f"the subset does not hold ({condition_text(condition, variable)})", key)
+        selection.exclude(outside, messages.OUTSIDE_SUBSET(key, variable=name, test=test))
 
 
 def _keep_people(study: Study, cohort: Cohort, columns: Columns, used: Columns, selection: Selection) -> None:
     """Those with a site, then one row each."""
     if site := study.data.site_column:
         column = find(columns, site, ("data", "site"))
-        selection.leave_out(np.isnan(column.values[selection.rows]), "the site is missing", ("data", "site"))
+        selection.exclude(np.isnan(column.values[selection.rows]), messages.SITE_MISSING(("data", "site")))
     keep_one_row_a_person(study.data, cohort, columns, used, selection)
 
 
@@ -164,8 +188,6 @@ def _keep_regression_rows(
     if study.task == "stress_test":
         # Otherwise an imputing method would differ from the reference by what it makes of the real gaps.
         incomplete = np.any([np.isnan(used[name].values[selection.rows]) for name in analysed], axis=0)
-        reason = "a variable of the model is missing, and a stress test starts from complete rows"
-        selection.leave_out(incomplete, reason, ("analysis", "predictors"))
+        selection.exclude(incomplete, messages.INCOMPLETE(("analysis", "predictors")))
     if (site := study.data.site_column) and np.ptp(used[site].values[selection.rows]) == 0:
-        message = f"{quoted(site)} names one site only, so nothing can be borrowed from or compared with other sites."
-        selection.log.append(warning("one-site", message, ("data", "site")))
+        selection.log.append(messages.ONE_SITE(("data", "site"), variable=named(site)))

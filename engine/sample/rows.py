@@ -1,12 +1,10 @@
 """Which rows remain, and how many left for each reason."""
 
 from dataclasses import dataclass, field
-from typing import Self
 
-import numpy as np
-
-from engine.arrays import Integers, Mask, Row
-from engine.findings import Key, Log, Refusal, note, refusal
+from engine.arrays import Integers, Mask
+from engine.findings import Finding, Key, Log, Message, Refusal, Weight
+from engine.record.sample import Exclusion
 from engine.wording import counted
 
 
@@ -15,23 +13,23 @@ class Selection:
     rows: Integers
     log: Log
     group: str = ""
-    flow: list[Row] = field(default_factory=list)
+    exclusions: list[Exclusion] = field(default_factory=list)
 
-    @classmethod
-    def of_all(cls, count: int, log: Log) -> Self:
-        first = {"group": "", "step": "Rows in the data", "left_out": 0, "remaining": count}
-        return cls(np.arange(count), log, flow=[first])
-
-    def leave_out(self, leaving: Mask, reason: str, key: Key) -> None:
+    def exclude(self, leaving: Mask, reason: Finding) -> None:
         """`leaving` covers the remaining rows, and `reason` completes "rows were left out because …"."""
         if not (count := int(leaving.sum())):
             return
+        assert reason.wording is not None
+        because, arguments = reason.wording.template, reason.wording.arguments
         if count == len(self.rows):
-            raise Refusal(refusal("no-rows", f"No row is left to analyse, because in all of them {reason}.", key))
+            none = Message("no-rows", f"No row is left to analyse, because in all of them {because}.", Weight.REFUSAL)
+            raise Refusal(none(reason.key, (), 1, **arguments))
         self.rows = self.rows[~leaving]
-        self.flow.append(
-            {"group": self.group, "step": f"Left out: {reason}", "left_out": count, "remaining": len(self.rows)}
-        )
+        self.exclusions.append(Exclusion(reason.code, reason.wording, count, len(self.rows), self.group))
+        left_out = Message("rows-left-out", "{rows} left out{scope} because " + because + ".")
         scope = f" of the comparison by {self.group}" if self.group else ""
-        message = f"{counted(count, 'row was', 'rows were')} left out{scope} because {reason}."
-        self.log.append(note("rows-left-out", message, key))
+        rows = counted(count, "row was", "rows were")
+        self.log.append(left_out(reason.key, (), 1, rows=rows, scope=scope, **arguments))
+
+    def leave_out(self, leaving: Mask, reason: str, key: Key) -> None:
+        self.exclude(leaving, Message("other", "{reason}")(key, reason=reason))

@@ -1,11 +1,13 @@
 """Skip rules: telling "does not apply" from "missing"."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from engine.cohort.variable import Column, Variable
-from engine.findings import Key, Refusal, note, refusal, warning
+from engine.findings import Key, Refusal, named, refusal
+from engine.sample import messages
 from engine.sample.conditions import check_condition, condition_text, holds
 from engine.sample.levels import unknown_level, with_extra_level
 from engine.sample.lookup import Columns, find
@@ -42,15 +44,15 @@ def apply_skip(spec: Skip, columns: Columns, key: Key) -> tuple[Column, Column]:
     gate = _settled_gate(gate, column, rule, key)
     skipped = ~rule.applies(gate.values) & ~np.isnan(gate.values)
     value = quoted(variable.levels[int(rule.otherwise)]) if variable.categorical else level_text(rule.otherwise)
-    where = condition_text(spec.only_if, gate.variable)
-    message = f"{variable.title} applies only where {where}. Elsewhere it is {value}, and is never imputed."
-    findings = [*column.findings, *gate.findings, note("skip", message, key)]
+    words: dict[str, Any] = {
+        "variable": named(variable.name),
+        "gate": named(gate.variable.name),
+        "test": condition_text(spec.only_if, gate.variable),
+        "value": value,
+    }
+    findings = [*column.findings, *gate.findings, messages.SKIP(key, **words)]
     if conflicts := int(np.sum(skipped & ~np.isnan(column.values) & (column.values != rule.otherwise))):
-        message = (
-            f"In {counted(conflicts, 'row')} of the file {variable.title} has a value although it applies only "
-            f"where {where}. The skip rule was followed, and {value} used instead."
-        )
-        findings.append(warning("skip-conflict", message, key))
+        findings.append(messages.SKIP_CONFLICT(key, rows=counted(conflicts, "row"), **words))
     values = np.where(skipped, rule.otherwise, column.values)
     return replace(column, variable=variable, values=values, findings=tuple(findings)), gate
 
@@ -67,8 +69,5 @@ def _settled_gate(gate: Column, column: Column, rule: SkipRule, key: Key) -> Col
         values[blank & at_otherwise] = levels[~opens][0]
     if not (settled := int(np.sum(blank & ~np.isnan(values)))):
         return gate
-    message = (
-        f"In {counted(settled, 'row')} of the file {gate.variable.title} was blank, and was filled in "
-        f"from {column.variable.title} by the skip rule."
-    )
-    return replace(gate, values=values, findings=(*gate.findings, *column.findings, note("skip-gate", message, key)))
+    told = messages.SKIP_GATE(key, rows=counted(settled, "row"), gate=named(rule.gate), variable=named(rule.name))
+    return replace(gate, values=values, findings=(*gate.findings, *column.findings, told))

@@ -53,7 +53,7 @@ def test_a_skip_rule_tells_not_applicable_from_missing(tmp_path):
     np.testing.assert_array_equal(sample.columns["x"], [0, np.nan, 10.5, 20, np.nan, 0, 15])
     np.testing.assert_array_equal(sample.columns["smoker"], [0, 1, 1, 1, np.nan, 0, 1])
     assert np.flatnonzero(sample.observed("x")).tolist() == [2, 3, 6]
-    assert "In 1 row of the file x has a value although" in said(prepared.findings)
+    assert "In 1 row of the file “x” has a value although" in said(prepared.findings)
     draws = {"smoker": np.array([[0], [1]]), "x": np.full((2, 2), 15.0)}
     assert Completed(sample, 2, draws).settled().values("x")[:, 4].tolist() == [0, 15]
 

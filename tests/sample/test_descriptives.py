@@ -19,7 +19,7 @@ def frame():
 
 def test_tables_agree_with_pandas(tmp_path, frame):
     study = study_on(tmp_path, frame, analysis=regression(), data={"site": "site"}, table_one_by="x")
-    tables = {name: pd.DataFrame(rows) for name, rows in describe_sample(study, prepared_from(study)).items()}
+    tables = {name: pd.DataFrame(rows) for name, rows in describe_sample(prepared_from(study)).items()}
     table = tables["descriptives"].set_index(["split", "column", "variable", "level"]).sort_index()
     low = frame.y[frame.x == "low"]
     assert table.loc[("by", "low", "y", ""), ["mean", "sd", "q3"]].tolist() == pytest.approx(
@@ -38,7 +38,7 @@ def test_the_site_map_marks_what_is_wholly_missing(tmp_path, frame):
 
 
 def described(study):
-    return pd.DataFrame(describe_sample(study, prepared_from(study))["descriptives"])
+    return pd.DataFrame(describe_sample(prepared_from(study))["descriptives"])
 
 
 def test_a_column_of_one_or_two_people_gives_none_of_their_values(tmp_path):

@@ -59,7 +59,7 @@ def test_a_third_level_needs_a_reference_and_its_rows_leave(tmp_path, table):
     prepared = prepared_from(study.changed(asked.answers[1].changes))
     sample = prepared.samples["race"]
     assert (sample.size, sample.variables["race"].levels) == (60, ("White", "Black"))
-    assert [step["left_out"] for step in prepared.flow] == [0, 30, 30]
+    assert [each.left_out for each in prepared.record.exclusions] == [30, 30]
 
 
 def test_several_focal_levels_are_each_compared_with_the_reference(tmp_path, table):
@@ -115,7 +115,7 @@ def test_a_subset_counts_its_reasons_and_an_emptied_reference_moves(tmp_path, ta
     columns = table | {"x": cycle("north", "south", "west", "west"), "age": cycle(50, 65, 70, None)}
     subset = [{"variable": "age", "minimum": 65}]
     prepared = prepared_from(study_on(tmp_path, columns, analysis=regression(), subset=subset))
-    assert [step["remaining"] for step in prepared.flow] == [120, 90, 60]
+    assert [each.remaining for each in prepared.record.exclusions] == [90, 60]
     assert prepared.variables["x"].levels == ("south", "west")
     assert "No analysed row has x = north" in said(prepared.findings)
 
@@ -134,7 +134,7 @@ def test_a_stress_test_of_a_regression_starts_from_complete_rows(tmp_path, table
 
 def test_survey_design_is_pointed_out(tmp_path, table):
     study = study_on(tmp_path, table | {"exam_weight": 1.5, "weight": 70.5}, analysis=regression())
-    assert "(exam_weight). Lacuna's estimates are unweighted" in said(prepared_from(study).findings)
+    assert "(“exam_weight”). Lacuna's estimates are unweighted" in said(prepared_from(study).findings)
 
 
 def test_faults_of_the_data_show_before_an_analysis_is_chosen(tmp_path, table):
