@@ -7,8 +7,10 @@ from itertools import groupby
 from PySide6.QtWidgets import QWidget
 
 from engine.analysis.dif.checks import categories_preview
-from engine.sample.prepare import Prepared
+from engine.cohort.cohort import Cohort
+from engine.sample.prepare import prepare
 from engine.study.dif import Dif
+from engine.study.study import Study
 from gui.forms.auxiliaries import auxiliary_list
 from gui.forms.controls import Choice, Typed
 from gui.forms.editor import Changes, Editor, Option, Setting, fixed
@@ -31,9 +33,11 @@ EFFECTS = {"thresholds": "At each threshold", "uniform": "One number for the ite
 LINKS = {"probit": "Probit", "logit": "Logit"}
 
 
-def preview_categories(prepared: Prepared, spec: Dif) -> list[list[str]]:
+def preview_categories(study: Study, cohort: Cohort) -> list[list[str]] | None:
+    if not isinstance(spec := study.analysis, Dif):
+        return None
     table = [["Item", "Compared by", "Categories", "Scores in each (people)"]]
-    for group, sample in prepared.samples.items():
+    for group, sample in prepare(study, cohort).samples.items():
         for item, rows in groupby(categories_preview(sample, spec), lambda row: row["item"]):
             texts = [f"{row['scores']} ({row['reference'] + row['focal']:,})" for row in rows]
             table.append([item, group, str(len(texts)), "  |  ".join(texts)])

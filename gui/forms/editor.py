@@ -67,8 +67,10 @@ class Editor:
         self._variables: list[Option] = []
 
     def value(self, *key: str | int) -> Any:
-        """What the study holds at a key, or None."""
+        """What the study holds at a key, or None. As in `Study.changed`, "analysis" with no index is the first."""
         found: Any = self.state.study
+        if key[:1] == ("analysis",) and key[1:] and isinstance(key[1], int):
+            key = ("analyses", *key[1:])
         for part in key:
             if isinstance(part, int):
                 found = found[part] if isinstance(found, tuple) and part < len(found) else None

@@ -5,8 +5,9 @@ from engine.study.study import Study
 
 
 def analysis_alone(study: Study) -> Study:
+    """Of several analyses the first, which is the one that the pages show."""
     later = {"imputation": Imputation(), "sensitivity": None, "amputations": (), "synthesis": None, "repetitions": 1}
-    return study.model_copy(update={**later, "methods": (NoImputation(), Mice()), "seed": 1})
+    return study.only(study.analysis).model_copy(update={**later, "methods": (NoImputation(), Mice()), "seed": 1})
 
 
 def up_to_amputation(study: Study) -> Study:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from engine.cohort.cells import tidy
 from engine.findings import Key
 from engine.study.dif import Contrast
+from engine.study.regression import Regression
 from engine.study.study import Study
 from engine.wording import level_text
 from gui.forms.controls import Typed
@@ -56,9 +57,8 @@ def after_renaming(editor: Editor, names: Mapping[tuple[str, str], str]) -> Chan
 
 
 def _renamed_terms(study: Study, terms: Mapping[str, str]) -> Changes:
-    if study.analysis.kind != "regression":
-        return {}
-    partners = tuple(f":{pair.by}" for pair in study.analysis.interactions)
+    regressions = [spec for spec in study.analyses if isinstance(spec, Regression)]
+    partners = [f":{pair.by}" for spec in regressions for pair in spec.interactions]
 
     def renamed(term: str) -> str:
         # A level's name may hold a colon too, so an interaction is split only before one of its variables.
@@ -85,10 +85,11 @@ def _level_keys(study: Study, name: str) -> Iterator[Key]:
             yield "skips", index, "otherwise"
         if skip.only_if.variable == name:
             yield "skips", index, "only_if", "levels"
-    if study.analysis.kind == "regression":
-        if study.analysis.outcome == name:
-            yield "analysis", "event"
-    elif isinstance(study.analysis.groups.get(name), Contrast):
-        yield from (("analysis", "groups", name, side) for side in ("focal", "reference"))
-    else:
-        yield "analysis", "groups", name
+    for index, spec in enumerate(study.analyses):
+        if isinstance(spec, Regression):
+            if spec.outcome == name:
+                yield "analysis", index, "event"
+        elif isinstance(spec.groups.get(name), Contrast):
+            yield from (("analysis", index, "groups", name, side) for side in ("focal", "reference"))
+        else:
+            yield "analysis", index, "groups", name

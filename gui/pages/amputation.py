@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QWidget
 from engine.arrays import Row
 from engine.cohort.cohort import Cohort
 from engine.findings import refuse_if_blocked
-from engine.report.labels import METHOD_TITLES
+from engine.imputation.registry import descriptor
 from engine.sample.prepare import prepare
 from engine.simulation.amputation import amputation_preview, check_amputations
+from engine.study.methods import IMPUTING
 from engine.study.simulation import Amputation
 from engine.study.study import Study
 from engine.wording import listed
@@ -164,7 +165,7 @@ def _weights(editor: Editor, index: int) -> Ask:
 
 
 def _method_title(label: str) -> str:
-    return "No imputation" if label == "none" else METHOD_TITLES.get(label, label)
+    return "No imputation" if label == "none" else descriptor(label).short if label in IMPUTING else label
 
 
 def _scenario(editor: Editor, rows: Callable[[], list[Row]], index: int) -> QWidget:

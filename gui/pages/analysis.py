@@ -1,19 +1,19 @@
 """The question that the study asks: a regression, or a test for item bias."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
 from engine.cohort.cohort import Cohort
 from engine.sample.prepare import prepare
 from engine.study.defaults import with_analysis
-from engine.study.dif import Dif
+from engine.study.regression import Regression
 from engine.study.study import Study
+from engine.wording import listed, quoted
 from gui.forms.controls import Choice
 from gui.forms.dif import dif_form, preview_categories
 from gui.forms.editor import Setting, fixed
-from gui.forms.live import Shown, named
+from gui.forms.live import Says, Shown, named
 from gui.forms.preview_study import analysis_alone
 from gui.forms.regression import Rows, count_rows, regression_form
 from gui.forms.repeating import Repeater
@@ -28,34 +28,31 @@ INTROS = {
 }
 
 
-@dataclass(frozen=True)
-class _Preview:
-    rows: Rows | None = None
-    categories: Sequence[Sequence[str]] = ()
-
-
-def _preview(study: Study, cohort: Cohort) -> _Preview:
-    prepared = prepare(study, cohort)
-    if isinstance(study.analysis, Dif):
-        return _Preview(categories=preview_categories(prepared, study.analysis))
-    return _Preview(rows=count_rows(prepared, study.analysis, cohort.rows))
+def _rows(study: Study, cohort: Cohort) -> Rows | None:
+    spec = study.analysis
+    return count_rows(prepare(study, cohort), spec, cohort.rows) if isinstance(spec, Regression) else None
 
 
 class AnalysisPage(FormPage):
     step = "analysis"
     title = "Choose the analysis"
-    intro = INTROS["regression"]
 
     def __init__(self, state: StudyState) -> None:
         super().__init__(state)
-        self._preview = self.consequence(analysis_alone, _preview)
+        rows = self.consequence(analysis_alone, _rows)
+        categories = self.consequence(analysis_alone, preview_categories)
+        forms: dict[str, Callable[[], QWidget]] = {
+            "regression": lambda: regression_form(self.editor, lambda: rows.value),
+            "dif": lambda: dif_form(self.editor, lambda: categories.value or ()),
+        }
         kind = Setting(self._kind, lambda kind: state.replace(with_analysis(state.study, kind)))
         title = "Result to put to the test"
         choice = named(Choice(kind, fixed(ANALYSES)), title)
         choice.setMinimumWidth(200)
         chooser = row(label(title, "strong", wrap=False), choice, None)
+        self.body.addWidget(Says(self._which_of_several, "consequence"))
         self.body.addWidget(Shown(lambda: state.task == "stress_test" or self._misfit(), chooser))
-        self.body.addWidget(Repeater(lambda: [self._kind()], self._form), 1)
+        self.body.addWidget(Repeater(lambda: [self._kind()], lambda kind: forms[kind]()), 1)
 
     def _kind(self) -> str:
         return self.state.study.analysis.kind
@@ -64,10 +61,14 @@ class AnalysisPage(FormPage):
         """A study file may ask for synthetic data with item bias, which is refused."""
         return self.state.task == "simulation" and self._kind() == "dif"
 
-    def _form(self, kind: str) -> QWidget:
-        if kind == "dif":
-            return dif_form(self.editor, lambda: (self._preview.value or _Preview()).categories)
-        return regression_form(self.editor, lambda: (self._preview.value or _Preview()).rows)
+    def _which_of_several(self) -> str:
+        first, *others = (quoted(spec.label) for spec in self.state.study.analyses)
+        if not others:
+            return ""
+        return (
+            f"This study has {len(others) + 1} analyses. You are editing the first, {first}. Lacuna also runs and "
+            f"saves {listed(others)}, which you can change in the study file."
+        )
 
     def refresh(self) -> None:
         self.introduction.setText(INTROS[self._kind()])

@@ -42,7 +42,9 @@ class PeopleCard(Card):
             self._sets = [(group, method) for group, method in people.imputations if method in imputing]
             self.which.clear()
             for group, method in self._sets:
-                self.which.addItem(labels.method(method, marked=False) + (f", {labels.group(group)}" if group else ""))
+                # With several analyses, the imputations go by the name of the one that they were made for.
+                which = group if len(study.analyses) > 1 else labels.group(group)
+                self.which.addItem(labels.method(method, marked=False) + (f", {which}" if group else ""))
         held = bool(self._sets) or people.abilities is not None
         ready = self._project.results_current and self._project.state.cohort is not None
         self._which.setVisible(len(self._sets) > 1)

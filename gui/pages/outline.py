@@ -1,6 +1,7 @@
 """A study's settings in a few plain lines for each step."""
 
-from engine.report.labels import MECHANISM_TITLES, METHOD_TITLES, rate_text
+from engine.imputation.registry import descriptor
+from engine.report.labels import MECHANISM_TITLES, rate_text
 from engine.study.dif import Contrast, Dif
 from engine.study.methods import Method, NoImputation
 from engine.study.regression import Regression
@@ -16,11 +17,10 @@ from gui.project.state import StudyState
 def outline(state: StudyState) -> list[tuple[str, str]]:
     """Each step that has something to say, with its text."""
     study = state.study
-    analysis = study.analysis
     lines = {
         "data": _data(state),
         "preparation": _preparation(study),
-        "analysis": _dif(analysis) if isinstance(analysis, Dif) else _regression(analysis),
+        "analysis": [line for spec in study.analyses for line in _analysis(spec)],
         "synthesis": _synthesis(study),
         "amputation": [
             *map(_amputation, study.amputations),
@@ -51,6 +51,11 @@ def _preparation(study: Study) -> list[str]:
         "Skip rules for": [skip.variable for skip in study.skips],
     }
     return [f"{start} {listed(names)}." for start, names in named.items() if names]
+
+
+def _analysis(spec: Regression | Dif) -> list[str]:
+    first, *rest = _dif(spec) if isinstance(spec, Dif) else _regression(spec)
+    return [f"{spec.label}: {first}" if spec.label else first, *rest]
 
 
 def _regression(spec: Regression) -> list[str]:
@@ -112,4 +117,4 @@ def _imputation(study: Study) -> list[str]:
 def _method(method: Method, dif: bool) -> str:
     if isinstance(method, NoImputation):
         return "No imputation" if dif else "Complete cases"
-    return f"{METHOD_TITLES[method.kind]} with {counted(method.imputations, 'imputation')}"
+    return f"{descriptor(method.kind).short} with {counted(method.imputations, 'imputation')}"

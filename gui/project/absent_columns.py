@@ -16,7 +16,8 @@ def gathered(findings: list[Finding], state: StudyState) -> list[Finding]:
         return findings
     study = state.study
     known = {*state.columns, *(each.name for each in study.derived)}
-    absent = [name for name in {**study_uses(study), **study.variables} if name and name not in known]
+    used = [name for spec in study.analyses for name in study_uses(study.only(spec))]
+    absent = [name for name in dict.fromkeys([*used, *study.variables]) if name and name not in known]
     if len(absent) < FEWEST_GATHERED:
         return findings
     message = (
@@ -37,4 +38,4 @@ def _afresh(state: StudyState) -> dict[Key, object]:
     fresh = new_study(state.task).model_copy(update=kept)
     if state.task == "stress_test":
         fresh = with_analysis(fresh, study.analysis.kind)
-    return {(key,): value for key, value in fresh}
+    return {(key,): value for key, value in fresh.model_dump(mode="json", by_alias=True).items()}

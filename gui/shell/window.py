@@ -67,7 +67,8 @@ class Window(QMainWindow):
         self.back_button = button("Back", self.go_back)
         self.next_button = button("Next", self.go_next, "primary")
         self.next_button.setMinimumWidth(120)
-        self._footer = QFrame(objectName="footer")
+        self._footer = QFrame()
+        self._footer.setObjectName("footer")
         self._footer.setLayout(
             row(self.status, self.back_button, self.next_button, shares=(1,), margins=(28, 9, 28, 9))
         )

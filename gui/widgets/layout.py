@@ -1,22 +1,21 @@
 """The pieces that pages are made of. Text given to them is always shown as typed, never as markup."""
 
 from collections.abc import Callable
+from functools import partial
 from html import escape
-from typing import Literal, Self, TypeVar, cast
+from typing import Literal, Self, cast
 
-from PySide6.QtCore import QMargins, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
     QGridLayout,
-    QHBoxLayout,
     QLabel,
     QLayout,
     QMenu,
     QPushButton,
     QScrollArea,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -26,8 +25,6 @@ TextRole = Literal["body", "title", "heading", "strong", "help", "problem", "con
 ButtonRole = Literal["plain", "primary", "link", "step"]
 Tone = Literal["plain", "info", "attention"]
 Part = QWidget | QLayout | None  # None is a stretch
-Margins = tuple[int, int, int, int]  # left, top, right, bottom
-Box = TypeVar("Box", bound=QBoxLayout)
 
 
 def label(text: str = "", role: TextRole = "body", wrap: bool = True) -> QLabel:
@@ -69,7 +66,7 @@ def add_action(owner: QWidget, text: str, act: Callable[[], object], *keys: QKey
     return action
 
 
-def _filled(box: Box, parts: tuple[Part, ...], shares: tuple[int, ...] = ()) -> Box:
+def _add(box: QBoxLayout, parts: tuple[Part, ...]) -> None:
     for part in parts:
         if part is None:
             box.addStretch(1)
@@ -77,20 +74,27 @@ def _filled(box: Box, parts: tuple[Part, ...], shares: tuple[int, ...] = ()) -> 
             box.addLayout(part)
         else:
             box.addWidget(part)
+
+
+def _box(
+    direction: QBoxLayout.Direction,
+    *parts: Part,
+    spacing: int = 10,
+    shares: tuple[int, ...] = (),
+    margins: tuple[int, int, int, int] = (0, 0, 0, 0),
+) -> QBoxLayout:
+    """`shares` divides the spare room among the first parts. Margins run clockwise from the left."""
+    box = QBoxLayout(direction)
+    box.setContentsMargins(*margins)
+    box.setSpacing(spacing)
+    _add(box, parts)
     for index, share in enumerate(shares):
         box.setStretch(index, share)
     return box
 
 
-def row(*parts: Part, spacing: int = 10, shares: tuple[int, ...] = (), margins: Margins = (0, 0, 0, 0)) -> QHBoxLayout:
-    """`shares` divides the spare width among the first parts."""
-    return _filled(QHBoxLayout(spacing=spacing, contentsMargins=QMargins(*margins)), parts, shares)
-
-
-def column(
-    *parts: Part, spacing: int = 10, shares: tuple[int, ...] = (), margins: Margins = (0, 0, 0, 0)
-) -> QVBoxLayout:
-    return _filled(QVBoxLayout(spacing=spacing, contentsMargins=QMargins(*margins)), parts, shares)
+row = partial(_box, QBoxLayout.Direction.LeftToRight)
+column = partial(_box, QBoxLayout.Direction.TopToBottom)
 
 
 def parts_of(layout: QLayout) -> list[QWidget | QLayout]:
@@ -156,7 +160,7 @@ class Card(QFrame):
             self.body.addLayout(column(*(label(text, role) for text, role in texts if text), spacing=2))
 
     def holding(self, *parts: Part) -> Self:
-        _filled(self.body, parts)
+        _add(self.body, parts)
         return self
 
 

@@ -78,8 +78,9 @@ def categorise(sample: Sample, spec: Dif, item: str, log: Log) -> ItemScale:
     if causes:
         first = direction * _ranges(ordered, cuts)
         which = {shortages: _named(variable, first, members) for shortages, members in causes.items()}
-        facts = messages.comparison(group_of(sample)) | {"item": named(item), "before": len(cuts) + 1}
-        facts |= {"after": merged.shape[1], "percent": 100 * least_share, "fewest": spec.min_per_group}
+        facts = messages.comparison(group_of(sample))
+        facts.update(item=named(item), before=len(cuts) + 1, after=merged.shape[1])
+        facts.update(percent=100 * least_share, fewest=spec.min_per_group)
         log.append(messages.categories_merged(which, ("analysis", "cuts", item), **facts))
     edges = _edges(ordered, cuts[kept])
     filled = np.flatnonzero(np.diff(edges))

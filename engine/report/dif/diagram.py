@@ -3,7 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from engine.report.dif.comparisons import Comparison
+from engine.report.dif.comparisons import ComparisonResults
 from engine.report.document import Chart, Drawing
 from engine.report.figures.style import BLUE, GREY, INK, PALE, RED, SMALL, WIDTH, wrapped
 from engine.wording import counted
@@ -18,7 +18,7 @@ ITEMS_AT, ITEM_WIDTH = 5.35, 2.1  # inches
 Place = tuple[float, float]
 
 
-def path_diagram(found: list[Comparison]) -> Chart:
+def path_diagram(found: list[ComparisonResults]) -> Chart:
     views = {comparison.title if len(found) > 1 else "": _drawing(comparison) for comparison in found}
     caption = (
         "Ability is not observed; the items measure it (λ). The groups may really differ in ability (γ). Bias is a "
@@ -28,14 +28,14 @@ def path_diagram(found: list[Comparison]) -> Chart:
     return Chart("dif-model", "The MIMIC model", caption, views, "Comparison", (next(iter(views)),))
 
 
-def _drawing(comparison: Comparison) -> Drawing:
+def _drawing(comparison: ComparisonResults) -> Drawing:
     name = comparison.labels.variable
     biased = [name(item) for item, row in comparison.anchors.items() if row["allowed_for"]]
     anchors = [name(item) for item, row in comparison.anchors.items() if not row["allowed_for"]]
     direct = _boxes(biased, MOST_BOXES // 2) or ["The item being tested"]
     plain = _boxes(anchors, MOST_BOXES - len(direct))
-    causes = [wrapped(comparison.side("focal"), 22)]
-    if covariates := [name(each) for each in comparison.spec.covariates if each != comparison.about["variable"]]:
+    causes = [wrapped(comparison.focal, 22)]
+    if covariates := comparison.covariates:
         causes.append("\n".join(wrapped(text, 22) for text in _boxes(covariates, 5, "covariate")))
     texts = [wrapped(text, 32) for text in (*direct, *plain)]
     height = max(sum(map(_height, texts)) + 0.07 * len(texts), 2 * max(map(_height, causes)) + 1.2)
@@ -69,9 +69,9 @@ def _draw(causes: list[str], items: list[str], biased: int, height: float, figur
         middle = top + (gap + _height(text)) / 2
         edge = (ITEMS_AT - ITEM_WIDTH / 2, middle)
         _box(axes, (ITEMS_AT, middle), text, ITEM_WIDTH, RED if index < biased else GREY)
-        _arrow(axes, centre, edge, ability, None, GREY, "λ" * (index == len(items) - 1))
+        _arrow(axes, centre, edge, ability, None, GREY, "λ" if index == len(items) - 1 else "")
         if index < biased:
-            _arrow(axes, group, (edge[0], middle - 0.06), boxes[0], None, RED, "δ" * (index == 0))
+            _arrow(axes, group, (edge[0], middle - 0.06), boxes[0], None, RED, "δ" if index == 0 else "")
         top += gap + _height(text)
 
 

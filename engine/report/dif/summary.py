@@ -1,10 +1,11 @@
 """What the test for item bias found, in sentences."""
 
 from engine.report.cells import capitalised, fixed, interval_texts, known
-from engine.report.dif.comparisons import Comparison, comparisons, other_methods
+from engine.report.dif.comparisons import ComparisonResults, comparisons, other_methods
 from engine.report.document import Paragraph
 from engine.report.frames import distinct
 from engine.results import Results
+from engine.tables.common import EstimateRow
 from engine.wording import counted, listed
 
 MOST_DESCRIBED = 3
@@ -19,7 +20,7 @@ def dif_summary(results: Results) -> list[Paragraph]:
     return [Paragraph(text, "finding") for text in texts if text]
 
 
-def _ability(comparison: Comparison) -> str:
+def _ability(comparison: ComparisonResults) -> str:
     spec, opening = comparison.spec, "“Ability” is whatever the items measure together"
     if not spec.reversed:
         return f"{opening}: on a scale of symptoms, it is their severity."
@@ -29,13 +30,11 @@ def _ability(comparison: Comparison) -> str:
     return f"{opening}. Higher ability means lower scores on {names}, and higher scores on the rest."
 
 
-def _findings(comparison: Comparison, others: list[str]) -> list[str]:
+def _findings(comparison: ComparisonResults, others: list[str]) -> list[str]:
     labels, biased = comparison.labels, comparison.biased
     tested = [item for item, test in comparison.tests.items() if known(test["p"])]
     if not tested:
-        reasons = [
-            labels.relabelled(reason).rstrip(".") for reason in distinct(comparison.fitted("estimates"), "reason")
-        ]
+        reasons = map(comparison.reason, distinct(comparison.fitted(EstimateRow), "reason"))
         return [f"No item could be tested for bias by {comparison.by}: {listed(reasons, most=3)}."]
     verdict = f"{len(biased) or 'none'} of {counted(len(tested), 'item')} showed bias by {comparison.by}"
     if comparison.scenario == "reference":
@@ -58,18 +57,18 @@ def _findings(comparison: Comparison, others: list[str]) -> list[str]:
     return sentences
 
 
-def _biased_anchors(comparison: Comparison) -> str:
+def _biased_anchors(comparison: ComparisonResults) -> str:
     """The final tests are adjusted over all items, and the search's over the anchors alone, so they can disagree."""
     kept = (item for item in comparison.biased if not comparison.anchors[item]["allowed_for"])
     return listed(map(comparison.labels.variable, kept))
 
 
-def _sizes(comparison: Comparison) -> list[str]:
+def _sizes(comparison: ComparisonResults) -> list[str]:
     name, sentences = comparison.labels.variable, []
     mixed = [item for item in comparison.biased if comparison.direction(item) == "mixed"]
     if clear := [item for item in comparison.biased if item not in mixed]:
         sizes = listed(_size(comparison, item, item == clear[0]) for item in clear[:MOST_DESCRIBED])
-        sentences.append(f"At equal ability, people with {comparison.side('focal')} scored {sizes}.")
+        sentences.append(f"At equal ability, people with {comparison.focal} scored {sizes}.")
     if smaller := clear[MOST_DESCRIBED:]:
         sentences.append(f"The bias was smaller in {listed(map(name, smaller))}.")
     if mixed:
@@ -77,7 +76,7 @@ def _sizes(comparison: Comparison) -> list[str]:
     return sentences
 
 
-def _size(comparison: Comparison, item: str, with_limits: bool) -> str:
+def _size(comparison: ComparisonResults, item: str, with_limits: bool) -> str:
     effect = comparison.effects[item]
     sign = 1 if effect["estimate"] > 0 else -1
     limits = sorted([sign * effect["lower"], sign * effect["upper"]])
@@ -89,13 +88,12 @@ def _size(comparison: Comparison, item: str, with_limits: bool) -> str:
     )
 
 
-def _impact(comparison: Comparison) -> list[str]:
+def _impact(comparison: ComparisonResults) -> list[str]:
     rows = comparison.impact()
     if not rows or not all(known(row["estimate"]) for row in rows):
         return []
     ignoring, allowing = rows
-    covariates = [name for name in comparison.spec.covariates if name != comparison.about["variable"]]
-    adjusted = f", adjusted for {listed(map(comparison.labels.variable, covariates))}," if covariates else ""
+    adjusted = f", adjusted for {listed(comparison.covariates)}," if comparison.covariates else ""
     size, lower, upper = interval_texts(allowing["estimate"], allowing["lower"], allowing["upper"])
     gap = f"The difference in mean ability by {comparison.by}{adjusted} was {size} SD (95% CI {lower} to {upper})"
     if not any(anchor["allowed_for"] for anchor in comparison.anchors.values()):

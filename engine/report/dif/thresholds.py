@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.arrays import Row
-from engine.report.dif.comparisons import Comparison
+from engine.report.dif.comparisons import ComparisonResults
 from engine.report.document import Chart, Drawing
 from engine.report.figures.plots import grid_height, legend, legend_height, paged, panels
 from engine.report.figures.style import GREY, INK, WIDTH, series
-from engine.report.frames import distinct, grouped, rows_of, table_of
+from engine.report.frames import grouped, rows_of, table_of
 from engine.report.labels import rate_text
-from engine.study.methods import NoImputation
+from engine.tables.common import EstimateRow
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,19 +23,19 @@ MOST_PANELS, MOST_PRINTED = 12, 6
 
 
 @dataclass(frozen=True)
-class Panel:
+class ThresholdPanel:
     title: str
-    reference: Sequence[Row]
-    others: Mapping[int, Sequence[Row]]  # by series
+    reference: Sequence[EstimateRow]
+    others: Mapping[int, Sequence[EstimateRow]]  # by series
 
 
-def stress_charts(found: list[Comparison]) -> list[Chart]:
+def stress_charts(found: list[ComparisonResults]) -> list[Chart]:
     estimates = [(comparison, _mean_estimates(comparison)) for comparison in found]
     charts = (_after_removal(estimates), _after_imputation(estimates))
     return [chart for chart in charts if chart.views]
 
 
-def _mean_estimates(comparison: Comparison) -> list[Row]:
+def _mean_estimates(comparison: ComparisonResults) -> list[EstimateRow]:
     frame = table_of(comparison.results, "estimates", group=comparison.group)
     by_place = frame[frame["term"] != ""].groupby(
         ["scenario", "rate", "method", "item", "term"], sort=False, dropna=False
@@ -44,11 +43,11 @@ def _mean_estimates(comparison: Comparison) -> list[Row]:
     return rows_of(by_place[["estimate", "lower", "upper"]].mean().reset_index())
 
 
-def _unimputed(comparison: Comparison) -> list[str]:
-    return [method.label for method in comparison.results.study.methods if isinstance(method, NoImputation)]
+def _unimputed(comparison: ComparisonResults) -> list[str]:
+    return [method.label for method in comparison.results.study.methods if not method.imputes]
 
 
-def _after_removal(estimates: list[tuple[Comparison, list[Row]]]) -> Chart:
+def _after_removal(estimates: list[tuple[ComparisonResults, list[EstimateRow]]]) -> Chart:
     views, firsts = {}, []
     for comparison, rows in estimates:
         labels, by_scenario = comparison.labels, grouped(rows, "scenario")
@@ -57,41 +56,36 @@ def _after_removal(estimates: list[tuple[Comparison, list[Row]]]) -> Chart:
             shown = grouped([row for row in own if row["method"] in _unimputed(comparison)[:1]], "item", "rate")
             rates = dict(enumerate(sorted({rate for _, rate in shown})))
             every = [
-                Panel(labels.variable(item), before, {at: shown.get((item, rate), []) for at, rate in rates.items()})
+                ThresholdPanel(
+                    labels.variable(item), before, {at: shown.get((item, rate), []) for at, rate in rates.items()}
+                )
                 for item, before in reference.items()
             ]
             names = {at: f"{rate_text(rate)} removed" for at, rate in rates.items()}
             for number, (part, some) in enumerate(paged(every, MOST_PANELS).items() if shown and every else ()):
                 view = ", ".join(filter(None, [comparison.short, labels.scenario(scenario), part]))
                 views[view] = _drawing(comparison, some, names, 4 if len(some) > 6 else 3)
-                firsts += [view] * (number == 0)
+                if number == 0:
+                    firsts.append(view)
     caption = f"Each item’s DIF after some of its scores were removed, with no imputation. {_key(estimates[0][0])}"
     title = "DIF beside its reference, by scenario and rate"
     return Chart("dif-after-removal", title, caption, views, "Comparison and scenario", tuple(firsts[:MOST_PRINTED]))
 
 
-def _after_imputation(estimates: list[tuple[Comparison, list[Row]]]) -> Chart:
-    views, worst, methods = {}, [], []
+def _after_imputation(estimates: list[tuple[ComparisonResults, list[EstimateRow]]]) -> Chart:
+    views, worst, methods = {}, [], list[str]()
     for comparison, rows in estimates:
         labels, moved = comparison.labels, {}
         for item, own in grouped(rows, "item").items():
             places = grouped(own, "scenario", "rate")
-            reference = places.pop(("reference", None), [])
-            places = {
-                key: at for key, at in places.items() if set(distinct(at, "method")) - set(_unimputed(comparison))
-            }
-            methods += [row["method"] for at in places.values() for row in at]
-            every = [
-                Panel(
-                    labels.scenario(*key),
-                    reference,
-                    {labels.method_index(m): r for m, r in grouped(at, "method").items()},
-                )
-                for key, at in places.items()
-            ]
-            names = {
-                labels.method_index(row["method"]): labels.method(row["method"]) for at in places.values() for row in at
-            }
+            reference, every, names = places.pop(("reference", None), []), [], dict[int, str]()
+            for place, at in places.items():
+                by_method = grouped(at, "method")
+                if by_method.keys() - _unimputed(comparison):
+                    methods += by_method
+                    names |= {labels.method_index(method): labels.method(method) for method in by_method}
+                    others = {labels.method_index(method): found for method, found in by_method.items()}
+                    every.append(ThresholdPanel(labels.scenario(*place), reference, others))
             for part, some in paged(every, MOST_PANELS).items() if every else ():
                 view = ", ".join(filter(None, [comparison.short, labels.variable(item), part]))
                 views[view], moved[view] = _drawing(comparison, some, names, 3), _largest_error(some)
@@ -101,25 +95,19 @@ def _after_imputation(estimates: list[tuple[Comparison, list[Row]]]) -> Chart:
         f"One item’s DIF under each way of handling its removed scores. {_key(first)} The printed report has the "
         f"item that moved most in each comparison. {' '.join(first.labels.method_notes(methods))}"
     ).strip()
-    return Chart(
-        "dif-after-imputation",
-        "DIF after imputation",
-        caption,
-        views,
-        "Comparison and item",
-        tuple(worst[:MOST_PRINTED]),
-    )
+    printed = tuple(worst[:MOST_PRINTED])
+    return Chart("dif-after-imputation", "DIF after imputation", caption, views, "Comparison and item", printed)
 
 
-def _key(comparison: Comparison) -> str:
-    means = " Estimates are means over the repetitions." * (comparison.results.study.repetitions > 1)
+def _key(comparison: ComparisonResults) -> str:
+    means = " Estimates are means over the repetitions." if comparison.results.study.repetitions > 1 else ""
     return (
         "The dark line is the estimate before removal, and the grey bar its 95% interval. Positive is harder for the "
         f"focal group. What could not be estimated is left out.{means}"
     )
 
 
-def _largest_error(some: Sequence[Panel]) -> float:
+def _largest_error(some: Sequence[ThresholdPanel]) -> float:
     """The largest mean error of any series, over the thresholds that it has."""
     errors = [
         [abs(row["estimate"] - before["estimate"]) for row, before in zip(rows, panel.reference, strict=False)]
@@ -129,7 +117,9 @@ def _largest_error(some: Sequence[Panel]) -> float:
     return max((float(np.nan_to_num(each).mean()) for each in errors if each), default=0.0)
 
 
-def _drawing(comparison: Comparison, some: Sequence[Panel], names: Mapping[int, str], columns: int) -> Drawing:
+def _drawing(
+    comparison: ComparisonResults, some: Sequence[ThresholdPanel], names: Mapping[int, str], columns: int
+) -> Drawing:
     columns = min(columns, len(some))
     height = grid_height([panel.title for panel in some], columns, 1.05 if len(some) > columns else 1.9)
     height += legend_height(["Before removal", *names.values()]) + 0.25
@@ -138,7 +128,7 @@ def _drawing(comparison: Comparison, some: Sequence[Panel], names: Mapping[int, 
 
 
 def _draw(
-    some: Sequence[Panel], names: Mapping[int, str], columns: int, across: str, up: str, figure: "Figure"
+    some: Sequence[ThresholdPanel], names: Mapping[int, str], columns: int, across: str, up: str, figure: "Figure"
 ) -> None:
     from matplotlib.lines import Line2D
 
@@ -156,12 +146,10 @@ def _draw(
     legend(figure, handles, ["Before removal", *names.values()])
 
 
-def _draw_panel(axes: "Axes", panel: Panel, order: list[int], numbered: bool) -> None:
+def _draw_panel(axes: "Axes", panel: ThresholdPanel, order: list[int], numbered: bool) -> None:
     places = {row["term"]: number for number, row in enumerate(panel.reference, 1)}
     at = np.array(list(places.values()))
-    estimate, lower, upper = (
-        np.array([row[name] for row in panel.reference]) for name in ("estimate", "lower", "upper")
-    )
+    estimate, lower, upper = np.array([(row["estimate"], row["lower"], row["upper"]) for row in panel.reference]).T
     axes.axhline(0, color=GREY, linewidth=0.6, linestyle=":")
     # NaN breaks a line, so each of these is one artist, however many thresholds there are.
     edges = (at[:, None] + np.array([-0.4, 0.4, np.nan])).ravel()
