@@ -43,5 +43,5 @@ class DifRecord:
     one_factor_checked: bool
     dependent_sets: tuple[tuple[str, ...], ...]  # strongly dependent, and kept
     before_removal: bool  # categories and anchors were set first, and values were then removed
-    pooled: bool  # over several imputations
+    pooled: bool  # the joint tests were pooled over several imputations
     impact: bool  # the groups' difference in ability was estimated

@@ -11,6 +11,7 @@ from engine.study.dif import Dif
 def dif_record(spec: Dif, tables: Mapping[str, pd.DataFrame]) -> DifRecord:
     """`tables` are those of one analysis when its run has ended, with the notes."""
     comparisons, estimates = tables["comparisons"], tables["estimates"]
+    observed = estimates["scenario"] == "observed"
     fitted = set(tables["loadings"]["group"]) if "loadings" in tables else set()
     return DifRecord(
         items=spec.items,
@@ -29,8 +30,8 @@ def dif_record(spec: Dif, tables: Mapping[str, pd.DataFrame]) -> DifRecord:
         listed_anchors=() if isinstance(spec.anchors, str) else spec.anchors,
         one_factor_checked=bool(comparisons["checked"].any()),
         dependent_sets=_strong_sets(tables["dependence"]) if "dependence" in tables else (),
-        before_removal=bool((estimates["scenario"] != "observed").any()),
-        pooled=bool((estimates["imputations"] > 1).any()),
+        before_removal=not observed.all(),
+        pooled=bool((estimates["imputations"][observed] > 1).any()),  # amputed data get no joint test
         impact="impact" in tables,
     )
 

@@ -123,6 +123,7 @@ def test_a_stress_test_switches_by_group_and_item_and_prints_few(tmp_path):
     assert blocks["dif-after-imputation"].printed == ("group, item1", "sex, item1")
     assert len(blocks["dif-after-removal"].views) == 4
     assert "before any value was removed" in words(dif_methods(results))
+    assert "D1" not in words(dif_methods(results))  # the joint tests are of the data before removal
     assert_sound(results)
 
 
