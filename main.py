@@ -11,7 +11,7 @@ from pathlib import Path
 from engine import __version__
 
 BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-COMMANDS = ("run", "describe", "self-test")
+COMMANDS = ("run", "report", "describe", "self-test")
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -74,7 +74,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     run = commands.add_parser("run", help="run a study, and write its tables and report")
-    run.add_argument("study", type=Path, metavar="STUDY.toml")
+    run.add_argument("file", type=Path, metavar="STUDY.toml")
     run.add_argument("--out", type=Path, required=True, metavar="DIR", help="where to write; earlier results are kept")
     run.add_argument("--tables-only", action="store_true", help="write the CSV tables alone")
     run.add_argument("--workers", type=_count, metavar="N", help="cores to use (default: all); results are the same")
@@ -82,11 +82,16 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--no-resume", action="store_true", help="neither use nor keep the work of an unfinished run")
     run.add_argument("--imputed-data", choices=("stata", "spss", "r"), help="also write the imputed data sets")
     run.add_argument("--abilities", action="store_true", help="also write each person's ability score (item bias)")
-    run.add_argument("--verbose", action="store_true", help="show the technical details of any failure")
+
+    report = commands.add_parser("report", help="write the tables and the report again from saved results")
+    report.add_argument("file", type=Path, metavar="RESULTS.lacuna")
+    report.add_argument("--out", type=Path, required=True, metavar="DIR", help="where to write; earlier files are kept")
 
     describe = commands.add_parser("describe", help="print how a data file is read, as JSON")
     describe.add_argument("file", type=Path, metavar="FILE")
-    describe.add_argument("--verbose", action="store_true", help="show the technical details of any failure")
+
+    for command in (run, report, describe):
+        command.add_argument("--verbose", action="store_true", help="show the technical details of any failure")
 
     commands.add_parser("self-test", help="check that this installation works")
     return parser

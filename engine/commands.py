@@ -1,4 +1,4 @@
-"""The `run` and `describe` commands. Each step imports what it needs, so that a refusal comes quickly."""
+"""The `run`, `report` and `describe` commands. Each step imports what it needs, so that a refusal comes quickly."""
 
 import json
 import logging
@@ -29,20 +29,19 @@ def perform(options: Namespace) -> int:
     """Returns the exit status."""
     logging.basicConfig(format="%(message)s")
     logging.getLogger("engine").setLevel(logging.INFO if options.verbose else logging.WARNING)
-    subject = options.study if options.command == "run" else options.file
     resumes = options.command == "run" and not options.no_resume
-    again = " The same command takes up a long run where it left off." * resumes
+    again = " The same command takes up a long run where it left off." if resumes else ""
     try:
-        (_run if options.command == "run" else _describe)(options)
+        {"run": _run, "report": _report, "describe": _describe}[options.command](options)
     except Refusal as refused:
-        _say(f"Lacuna cannot use {subject}:", *(f"- {finding}" for finding in refused.findings))
+        _say(f"Lacuna cannot use {options.file}:", *(f"- {finding}" for finding in refused.findings))
         return REFUSED
     except KeyboardInterrupt:
         _say("Stopped." + again)
         return INTERRUPTED
     except Exception as error:
         logger.info("Details:", exc_info=True)
-        _say(_failure_text(error) + again * isinstance(error, OSError))
+        _say(_failure_text(error) + (again if isinstance(error, OSError) else ""))
         return FAILED
     return 0
 
@@ -69,14 +68,14 @@ def _describe(options: Namespace) -> None:
 def _run(options: Namespace) -> None:
     from engine.study.file import read_study
 
-    study = read_study(options.study)
+    study = read_study(options.file)
     _check_requests(study, options)
 
     from engine.cohort.cohort import open_cohort
-    from engine.run.folder import check_folder
+    from engine.output_folder import check_folder
     from engine.run.runner import run_study
 
-    check_folder(options.out, map(Path, filter(None, [options.study, study.data.file, *study.data.files.values()])))
+    check_folder(options.out, [options.file, *_data_files(study)])
     cohort = open_cohort(study)
     with _terminating_as_interrupt(), ExitStack() as bar:
 
@@ -97,10 +96,41 @@ def _run(options: Namespace) -> None:
     _conclude(results, options.out)
 
 
+def _report(options: Namespace) -> None:
+    from engine.output_folder import OUTPUTS, REPORTED, SAVED_RESULTS, check_folder
+    from engine.report.build import build_report
+    from engine.report.export import FORMATS, export
+    from engine.run.archive import load_results
+
+    results, folder = load_results(options.file), options.out
+    # In the folder of these very results, they and the data of each person stay where they are.
+    at_home = (folder / SAVED_RESULTS).exists() and (folder / SAVED_RESULTS).samefile(options.file)
+    outputs = REPORTED if at_home else OUTPUTS
+    check_folder(folder, [options.file, *_data_files(results.study)], outputs)
+    report = build_report(results)
+    _make_room(results, folder, ["report.*", "figures/*"], outputs)
+    export(results, report, folder, FORMATS)
+    _conclude(results, folder)
+
+
+def _data_files(study: "Study") -> list[Path]:
+    return [Path(file) for file in (study.data.file, *study.data.files.values()) if file]
+
+
+def _make_room(results: "Results", folder: Path, beside_tables: list[str], outputs: tuple[str, ...]) -> None:
+    from engine.output_folder import make_room
+    from engine.report.writers.tables_csv import table_files
+
+    coming = [path.name for path in table_files(results, folder)] + beside_tables
+    if earlier := make_room(folder, coming, outputs):
+        _say(f"What was there before has been moved to {earlier}")
+
+
 def _check_requests(study: "Study", options: Namespace) -> None:
     findings = []
-    imputes = any(method.kind != "none" for method in study.methods)
-    if options.imputed_data and not (imputes and study.task in ("cohort", "screening")):
+    imputes = any(method.imputes for method in study.methods)
+    observed = not study.amputations and study.synthesis is None
+    if options.imputed_data and not (imputes and observed):
         message = "--imputed-data needs a study that imputes the observed data, with no amputation or synthesis."
         findings.append(refusal("no-imputed-data", message, remedy="Leave the option out."))
     if options.abilities and study.task != "screening":
@@ -139,15 +169,13 @@ def _progress_bar() -> Iterator[Callable[[Progress], None] | None]:
 
 def _write(results: "Results", cohort: "Cohort", options: Namespace) -> None:
     """What took longest to make is written first, so that a failure in the report does not lose it."""
-    from engine.report.writers.tables_csv import table_files, write_tables
-    from engine.run.folder import PEOPLE, SAVED_RESULTS, make_room
+    from engine.output_folder import OUTPUTS, PEOPLE, SAVED_RESULTS
+    from engine.report.writers.tables_csv import write_tables
 
     folder: Path = options.out
-    coming = [path.name for path in table_files(results, folder)]
-    coming += [] if options.tables_only else [SAVED_RESULTS, "report.*", "figures/*"]
+    coming = [] if options.tables_only else [SAVED_RESULTS, "report.*", "figures/*"]
     coming += [f"{PEOPLE}/*"] if options.imputed_data or options.abilities else []
-    if earlier := make_room(folder, coming):
-        _say(f"What was there before has been moved to {earlier}")
+    _make_room(results, folder, coming, OUTPUTS)
     write_tables(results, folder)
     if options.imputed_data or options.abilities:
         _write_people(results, cohort, options, folder / PEOPLE)
@@ -176,7 +204,7 @@ def _write_people(results: "Results", cohort: "Cohort", options: Namespace, fold
 
 
 def _conclude(results: "Results", folder: Path) -> None:
-    notes, estimates = results.tables["notes"], results.tables["estimates"]
+    notes, estimates = results.tables["notes"].drop_duplicates("message"), results.tables["estimates"]
     warnings = notes["message"][notes["weight"] == Weight.WARNING].tolist()
     lines = [f"Warning: {message}" for message in warnings[:MOST_WARNINGS_SHOWN]]
     if failed := int(estimates["estimate"].isna().sum()):

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
+from engine.output_folder import make_room
 from engine.run.archive import load_results
-from engine.run.folder import make_room
 from main import main
 from tests.run.studies import AT_RANDOM, NONE, battery_study, cohort_study
 
@@ -60,6 +60,31 @@ def test_a_full_run_writes_every_format_and_none_is_left_over_by_the_next(tmp_pa
     [earlier] = out.glob("earlier-*")
     assert contents(earlier) == first
     assert {path.name for path in out.iterdir() if path.suffix != ".csv"} == {"manuscript.docx", earlier.name}
+
+
+def test_report_writes_it_all_again_without_the_data_and_leaves_its_input_alone(tmp_path):
+    out, saved = tmp_path / "out", tmp_path / "out" / "results.lacuna"
+    assert lacuna(cohort_study(tmp_path, methods=[NONE]), out) == 0
+    (tmp_path / "cohort.csv").unlink()
+    first = contents(out)
+
+    assert main(["report", str(saved), "--out", str(out)]) == 0
+    [earlier] = out.glob("earlier-*")
+    assert contents(earlier) == {name: content for name, content in first.items() if name.suffix != ".lacuna"}
+    again = contents(out)
+    assert all(again[name] == first[name] for name in first if name.suffix in (".csv", ".lacuna"))
+    assert first.keys() <= again.keys()
+
+    before, misnamed = contents(out), saved.rename(out / "truth.csv")
+    assert main(["report", str(misnamed), "--out", str(out)]) == 2
+    assert misnamed.read_bytes() == first[Path("results.lacuna")] and len(contents(out)) == len(before)
+
+
+@pytest.mark.parametrize("name", ["study.toml", "gone.lacuna"])
+def test_report_refuses_what_is_not_saved_results(tmp_path, capsys, name):
+    cohort_study(tmp_path)
+    assert main(["report", str(tmp_path / name), "--out", str(tmp_path / "out")]) == 2
+    assert name in capsys.readouterr().err and not (tmp_path / "out").exists()
 
 
 def test_among_other_files_only_those_in_the_way_are_moved(tmp_path):

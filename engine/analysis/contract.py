@@ -1,29 +1,74 @@
-"""What the pipeline asks of an analysis."""
+"""What the rest of Lacuna knows of an analysis."""
 
-from collections.abc import Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
-from numpy.typing import NDArray
-
-from engine.arrays import Tables
-from engine.findings import Log
+from engine.arrays import Floats
+from engine.findings import Finding, Log, Wording
 from engine.sample.completed import Completed
+from engine.sample.sample import Sample
+from engine.study.study import Study
+from engine.tables import Tables
 
-Fits = dict[str, NDArray[Any]]
-"""One batch of imputations, fitted. Plain numeric or string arrays, so that a batch is stored without pickles."""
+if TYPE_CHECKING:
+    import pandas as pd
+
+Frames = Mapping[str, "pd.DataFrame"]
+
+Fits = dict[str, Any]
+Fitted = TypeVar("Fitted")
+"""One batch of imputations, fitted. A frozen dataclass that `run.encoding` can store."""
 
 
-class Analysis(Protocol):
+class Analysis(Protocol[Fitted]):
     """Set up once on the data before amputation, then applied to every amputed, imputed or synthetic copy."""
 
     def describe(self) -> Tables:
         """What set-up decided: terms, categories, anchors."""
         ...
 
-    def fit(self, completed: Completed, log: Log, *, full: bool) -> Fits:
+    def fit(self, completed: Completed, log: Log, *, full: bool) -> Fitted:
         """Fit each imputation; one that fails is marked, never raised. Unless `full`, only `estimates` is needed."""
         ...
 
-    def pool(self, batches: Sequence[Fits], log: Log) -> Tables:
+    def pool(self, batches: Sequence[Fitted], log: Log) -> Tables:
         """Combine the batches of one method, given in order. Every term has a row, with a `reason` if it failed."""
         ...
+
+
+class Workload(NamedTuple):
+    """A rough forecast, in seconds but for the last two. It decides nothing about the numbers."""
+
+    setting_up: float
+    batch: float  # to fit a batch of any size
+    each: float  # for each imputation in it
+    scoring: float  # of each imputation
+    columns: int  # of the widest matrix in a fit
+    estimates: int  # the rows that one fit adds to the results
+
+
+@dataclass(frozen=True)
+class AnalysisDescriptor:
+    """Each kind's package holds one, as `descriptor.ANALYSIS`. A study passed here holds that analysis alone.
+
+    Its roles and its units of work are on its settings (`study.analysis.AnalysisSettings`), where `prepare` reads them.
+    """
+
+    check: Callable[[Study, Sample], Iterable[Finding]]
+    forecast: Callable[[Study, Sample], Workload]
+    set_up: Callable[[Sample, Any, Log], Analysis[Any]]  # given its settings
+    record: Callable[[Study, Any, Frames], Any]  # given the first sample's analysis, and the finished tables
+    closing_tables: Callable[[Study, Frames], Frames] | None = None  # what needs the results of every task
+    wordings: Callable[[Any], Iterable[Wording]] | None = None  # of the reasons that an analysis can give
+    measures: tuple[str, ...] = ()  # terms in `estimates` that are not the model's, and that only full fits give
+    pilot: Callable[[Any, str], Any] | None = None  # smaller settings, for timing the work on one item or on all
+    for_item: Callable[[Any, str, Sample], Analysis[Any]] | None = None  # needed if it has studied items
+    abilities: Callable[[Any, Completed], tuple[Floats, Floats]] | None = None  # each row's score, and its error
+    watched_term: Callable[[Study, Tables], str] | None = None  # by a sensitivity analysis, given what was described
+
+
+def analysis_descriptor(kind: str) -> AnalysisDescriptor:
+    """An analysis is imported when first needed, which keeps start-up short."""
+    return import_module(f"engine.analysis.{kind}.descriptor").ANALYSIS

@@ -1,13 +1,20 @@
 """Everything that can be said about a study before it runs."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from engine.findings import Finding, Log, Refusal, note
+from engine.analysis.contract import analysis_descriptor
+from engine.findings import Answer, Finding, Key, Log
+from engine.run import messages
+from engine.run.check_methods import check_methods, has_values_to_shift
 from engine.run.memory import check_memory
 from engine.run.plan import Plan
+from engine.sample.columns import logged
 from engine.sample.prepare import Prepared, check_sample
-from engine.study.dif import Dif
-from engine.study.study import Study
+from engine.sample.sharing import shared_samples
+from engine.study.rules import check_several
+from engine.study.study import AnyAnalysis, Study
+from engine.wording import quoted
 
 if TYPE_CHECKING:
     from engine.cohort.cohort import Cohort
@@ -15,46 +22,83 @@ if TYPE_CHECKING:
 
 class Checked(NamedTuple):
     findings: list[Finding]
-    prepared: Prepared | None  # present once the sample can be made, even if a later stage objects
+    shared: list[Prepared]  # one for each set of imputations, once all can be made, even if a later stage objects
+
+    @property
+    def prepared(self) -> Prepared | None:
+        """The samples of the first analysis."""
+        return self.shared[0] if self.shared else None
 
 
 def check_study(study: Study, cohort: "Cohort", *, on_cluster: bool = False) -> Checked:
-    prepared, findings = check_sample(study, cohort)
-    findings = list(findings)
-    if prepared is not None:
-        findings += _check_analysis(study, prepared)
-        if study.amputations:
-            from engine.simulation.amputation import check_amputations
+    findings = list(check_several(study))
+    if findings:
+        return Checked(findings, [])
+    alone = []
+    for spec in study.analyses:
+        prepared, found = check_sample(study.only(spec), cohort)
+        findings += _located(found, study, spec)
+        if prepared:
+            alone.append(prepared)
+    shared = shared_samples(alone) if len(alone) == len(study.analyses) else []
+    findings += check_methods(study, [prepared.whole for prepared in shared])
+    for index, prepared in enumerate(shared):
+        prepared = _with_sensitivity_if_any(prepared)
+        kept = list(prepared.findings)
+        for spec in prepared.study.analyses:
+            found = _check_stages(prepared.study.only(spec), prepared)
+            kept += found
+            findings += _located(found, study, spec)
+        shared[index] = replace(prepared, findings=tuple(dict.fromkeys(kept)))
+    if not any(finding.blocks for finding in findings):
+        findings += check_memory([Plan(each.study, each.samples) for each in shared], on_cluster=on_cluster)
+    return Checked(list(dict.fromkeys(findings)), shared)
 
-            findings += check_amputations(study, prepared)
-        elif study.synthesis is None and study.repetitions > 1:
-            message = "The study is run once: repetitions apply only where values are removed or data are synthesised."
-            findings.append(note("repetitions-ignored", message, ("repetitions",)))
-        if not any(finding.blocks for finding in findings):
-            findings += check_memory(Plan(study, prepared.samples), on_cluster=on_cluster)
-    return Checked(list(dict.fromkeys(findings)), prepared)
+
+def _with_sensitivity_if_any(prepared: Prepared) -> Prepared:
+    """Of several analyses, some may not impute the variable that is shifted."""
+    study = prepared.study
+    if study.sensitivity is None or has_values_to_shift(study.sensitivity, prepared.whole):
+        return prepared
+    return replace(prepared, study=study.model_copy(update={"sensitivity": None}))
 
 
-def _check_analysis(study: Study, prepared: Prepared) -> list[Finding]:
-    spec = study.analysis
-    if isinstance(spec, Dif):
-        from engine.analysis.dif.checks import check_dif
-
-        return [finding for sample in prepared.samples.values() for finding in check_dif(sample, spec)]
+def _check_stages(study: Study, prepared: Prepared) -> list[Finding]:
+    """For a study of one analysis."""
+    log, check = Log(), analysis_descriptor(study.analysis.kind).check
+    for sample in prepared.samples.values():
+        log += check(study, sample)
     if study.synthesis is not None:
         from engine.simulation.synthesis.synthesiser import Synthesiser
 
-        try:
-            Synthesiser(prepared.samples[""], spec, study.synthesis, Log())
-        except Refusal as refused:
-            return list(refused.findings)
-    findings = []
-    if study.synthesis is None and any(method.kind != "none" for method in study.methods):
-        from engine.analysis.regression.overlap import check_overlap
+        with logged(log):
+            Synthesiser(prepared.whole, study.analysis, study.synthesis, Log())
+    if study.amputations:
+        from engine.simulation.amputation import check_amputations
 
-        findings += check_overlap(prepared.samples[""], spec, study.methods)
-    if study.sensitivity is not None:
-        from engine.analysis.regression.advice import check_sensitivity
+        log += check_amputations(study, prepared)
+    elif study.synthesis is None and study.repetitions > 1:
+        log.append(messages.REPETITIONS_IGNORED(("repetitions",)))
+    return log
 
-        findings += check_sensitivity(prepared.samples[""], spec, study.sensitivity)
-    return findings
+
+def _located(findings: list[Finding], study: Study, spec: AnyAnalysis) -> list[Finding]:
+    """Findings on one of several analyses, with keys, answers and words that say which."""
+    if len(study.analyses) == 1:
+        return findings
+
+    def placed(key: Key) -> Key:
+        return ("analysis", study.analyses.index(spec), *key[1:]) if key[:1] == ("analysis",) else key
+
+    located = []
+    for finding in findings:
+        answers = tuple(
+            Answer(answer.label, {placed(key): value for key, value in answer.changes.items()})
+            for answer in finding.answers
+        )
+        finding = replace(finding, answers=answers)
+        if finding.key[:1] == ("analysis",) or finding.key == ("sensitivity", "term"):
+            wording = messages.introduced(f"In {quoted(spec.label)}: ", finding)
+            finding = replace(finding, key=placed(finding.key), message=wording.text(), wording=wording)
+        located.append(finding)
+    return located

@@ -1,11 +1,12 @@
 """How long a run will take. Each method's guessed cost is corrected by timing it on a slice of the data."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from time import perf_counter
 
 import numpy as np
 
+from engine.analysis.contract import analysis_descriptor
 from engine.findings import Refusal
 from engine.run.dispatch import WORKER_START_SECONDS, WORTH_A_POOL
 from engine.run.machine import tune_process
@@ -14,14 +15,12 @@ from engine.run.pipeline import NUMERICAL_FAILURES, Pipeline, set_up
 from engine.run.plan import Job, Plan, Task
 from engine.sample.prepare import Prepared
 from engine.sample.sample import Sample
-from engine.study.dif import Dif
 from engine.study.study import Study
 
 PILOT_SECONDS = 0.07  # pilots grow until one is both guessed and found to take this long
 ALL_PILOTS_SECONDS = 3
 FIRST_ROWS = 1_000
 GROWTH = 4
-PILOT_ITEMS = 8
 OVERHEAD_SECONDS = 0.2  # describing the sample and making the tables
 OVERHEAD_PER_CELL = 1e-7
 
@@ -35,9 +34,24 @@ class Estimate:
     imputations: int
 
 
+def estimate_all(shared: Sequence[Prepared], workers: int | None = None) -> Estimate:
+    """A whole study, given `Checked.shared`."""
+    plans = [Plan(prepared.study, prepared.samples) for prepared in shared]
+    workers = affordable_workers(plans, workers)
+    parts = [estimate_run(prepared.study, prepared, workers) for prepared in shared]
+    return Estimate(
+        sum(part.seconds for part in parts),
+        memory_of(plans).needed(workers),
+        workers,
+        sum(part.fits for part in parts),
+        sum(part.imputations for part in parts),
+    )
+
+
 def estimate_run(study: Study, prepared: Prepared, workers: int | None = None) -> Estimate:
+    study = prepared.study
     plan = Plan(study, prepared.samples)
-    workers, jobs = affordable_workers(plan, workers), plan.counted_jobs()
+    workers, jobs = affordable_workers([plan], workers), plan.counted_jobs()
     # The reference's method may share its name with another, whose job then stands for both.
     examples = {job.method.label: job for job, _ in sorted(jobs, key=lambda counted: counted[0].seconds)}
     with tune_process():
@@ -46,7 +60,7 @@ def estimate_run(study: Study, prepared: Prepared, workers: int | None = None) -
     setups = [costs.setting_up() for costs in plan.costs.values()]
     work = sum(times * job.seconds * paces[job.method.label] for job, times in jobs)
     if plan.observed:
-        work += sum(plan.costs[job.group].scoring(sum(job.batches)) for job in plan.once)
+        work += sum(plan.costs[job.group].scoring(job.batches) for job in plan.once)
     longest = max(job.seconds * paces[job.method.label] / len(job.batches) for job, _ in jobs)
     seconds = sum(setups) + work
     if workers > 1 and seconds > WORTH_A_POOL:
@@ -54,9 +68,9 @@ def estimate_run(study: Study, prepared: Prepared, workers: int | None = None) -
     cells = sum(sample.size * len(sample.columns) for sample in prepared.samples.values())
     return Estimate(
         seconds + OVERHEAD_SECONDS + OVERHEAD_PER_CELL * cells,
-        memory_of(plan).needed(workers),
+        memory_of([plan]).needed(workers),
         workers,
-        sum(times * sum(job.batches) * (1 + len(job.shifts)) for job, times in jobs),
+        len(study.analyses) * sum(times * sum(job.batches) * (1 + len(job.shifts)) for job, times in jobs),
         sum(times * sum(job.batches) for job, times in jobs if job.imputes),
     )
 
@@ -120,18 +134,15 @@ def _ladder(sample: Sample, job: Job) -> Iterator[tuple[int, dict[str, int]]]:
 
 def _pilot_study(study: Study, job: Job, settings: dict[str, int]) -> Study:
     """A study whose last job is this one, made smaller."""
-    spec = study.analysis
-    if isinstance(spec, Dif):
-        studied = (job.item,) if job.item else spec.studied_items[:PILOT_ITEMS]
-        spec = spec.model_copy(
-            update={"studied": studied} | ({"anchors": "others"} if spec.anchors == "purified" else {})
-        )
+    analyses = study.analyses
+    if pilot := analysis_descriptor(study.analysis.kind).pilot:
+        analyses = tuple(pilot(spec, job.item) for spec in analyses)
     amputations = [each.model_copy(update={"rates": ()}) for each in study.amputations]
     if job.amputation:
         amputations = [job.amputation.model_copy(update={"rates": (job.rate,), "methods": None})]
     methods = (job.method.model_copy(update=settings),)
     return study.model_copy(
-        update={"analyses": (spec,), "methods": methods, "amputations": tuple(amputations), "sensitivity": None}
+        update={"analyses": analyses, "methods": methods, "amputations": tuple(amputations), "sensitivity": None}
     )
 
 

@@ -1,12 +1,12 @@
 """How much memory a run needs, and so how many workers it can have."""
 
 import sys
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from engine.findings import Finding, refusal
 from engine.run import machine
 from engine.run.plan import Plan
-from engine.study.dif import Dif
 
 PROGRAM_BYTES = 150e6
 WORKER_BYTES = 90e6
@@ -26,22 +26,26 @@ class Memory(NamedTuple):
         return PROGRAM_BYTES + 4 * self.data + self.results + workers * (WORKER_BYTES + self.data + self.task)
 
 
-def memory_of(plan: Plan) -> Memory:
-    spec, results, task = plan.study.analysis, 0.0, 0.0
-    for job, times in plan.counted_jobs():
-        costs = plan.costs[job.group]
-        results += times * RESULT_ROW_BYTES * (spec.bins if isinstance(spec, Dif) else costs.terms)
-        if job.observed and job.imputes:
-            results += 2 * sum(job.batches) * costs.drawn_bytes()
-        working = max(job.batches) * (costs.working_bytes(job.amputed) + len(job.shifts) * costs.drawn_bytes())
-        task = max(task, working + TABLE_COPIES * costs.table_bytes())
-    return Memory(results, task, sum(8 * costs.rows * len(costs.sample.columns) for costs in plan.costs.values()))
+def memory_of(plans: Sequence[Plan]) -> Memory:
+    results = task = data = 0.0
+    for plan in plans:
+        data += sum(8 * costs.sample.size * len(costs.sample.columns) for costs in plan.costs.values())
+        for job, times in plan.counted_jobs():
+            costs = plan.costs[job.group]
+            shape = costs.shape(job.amputed)
+            results += times * RESULT_ROW_BYTES * costs.estimates()
+            if job.observed and job.imputes:
+                results += 2 * sum(job.batches) * 8 * shape.gaps
+            working = max(job.batches) * 8 * (shape.cells + len(job.shifts) * shape.gaps)
+            task = max(task, working + TABLE_COPIES * costs.table_bytes())
+    return Memory(results, task, data)
 
 
-def affordable_workers(plan: Plan, wanted: int | None) -> int:
+def affordable_workers(plans: Sequence[Plan], wanted: int | None) -> int:
     """As many as are wanted, have work to do and fit in memory; at least one."""
-    memory, free = memory_of(plan), machine.free_memory()
-    workers = min(wanted or machine.cores(), sum(len(job.batches) * times for job, times in plan.counted_jobs()))
+    memory, free = memory_of(plans), machine.free_memory()
+    batches = max(sum(len(job.batches) * times for job, times in plan.counted_jobs()) for plan in plans)
+    workers = min(wanted or machine.cores(), batches)
     if sys.platform == "win32":
         workers = min(workers, MOST_WORKERS_ON_WINDOWS)
     while workers > 1 and memory.needed(workers) > free:
@@ -49,13 +53,13 @@ def affordable_workers(plan: Plan, wanted: int | None) -> int:
     return workers
 
 
-def check_memory(plan: Plan, *, on_cluster: bool = False) -> list[Finding]:
-    needed, free = memory_of(plan).needed(0 if on_cluster else 1), machine.free_memory()
+def check_memory(plans: Sequence[Plan], *, on_cluster: bool = False) -> list[Finding]:
+    needed, free = memory_of(plans).needed(0 if on_cluster else 1), machine.free_memory()
     if needed <= free:
         return []
-    fewer = "imputations" if plan.observed else "repetitions"
+    fewer = "imputations" if plans[0].observed else "repetitions"
     message = (
         f"This study needs about {needed / 2**30:,.1f} GiB of memory, and {free / 2**30:,.1f} GiB is free. "
         f"Close other programs, or use fewer {fewer}, variables or rows."
     )
-    return [refusal("not-enough-memory", message, ("methods",) if plan.observed else ("repetitions",))]
+    return [refusal("not-enough-memory", message, ("methods",) if plans[0].observed else ("repetitions",))]

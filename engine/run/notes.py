@@ -1,38 +1,44 @@
 """Many tasks' notes and failures as tables that a person can read."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Row
-from engine.findings import Weight
-from engine.run.outcome import NOTE_PLACE, Columns
+from engine.findings import Finding, Weight
+from engine.run.outcome import Cells
 
+NOWHERE = {"scenario": "", "rate": np.nan, "method": "", "group": "", "item": ""}
 MOST_OF_A_KIND = 6
 FURTHER = "The table “further_notes” holds {:,} rarer notes of the kind “{}”."
 OTHER_REASONS = "Rarer reasons, which the table “estimates” gives row by row."
+
+Note = dict[str, Any]
 
 
 class Notes:
     """Equal notes become one row with a count. Memory follows the different notes, not the repetitions."""
 
     def __init__(self) -> None:
-        self._notes: dict[tuple[str, str, str], Row] = {}
+        self._notes: dict[tuple[str, str, str], Note] = {}
         self._first: dict[tuple[str, str, str], tuple[int, int]] = {}
 
-    def add(self, position: int, notes: Columns) -> None:
+    def add(self, position: int, notes: Iterable[tuple[Cells, Finding]]) -> None:
         """`position` orders the notes, whichever task ends first. It is negative for what came before the tasks."""
-        for line, cells in enumerate(zip(*notes.values(), strict=True)):
-            row = dict(zip(notes, cells, strict=True))
-            key = (row["weight"], row["code"], row["message"])
+        for line, (place, found) in enumerate(notes):
+            key = (found.weight.value, found.code, found.message)
+            row: Note = {"weight": key[0], "code": found.code, "message": found.message, "count": found.count}
+            row |= {name: place.get(name, blank) for name, blank in NOWHERE.items()}
             self._notes[key] = _merged([self._notes[key], row]) if key in self._notes else row
             self._first[key] = min(self._first.get(key, (position, line)), (position, line))
 
     def tables(self, *, shorten: bool) -> dict[str, pd.DataFrame]:
         """Warnings first, and each kind together. With `shorten`, tasks' rarer notes go to a table of their own."""
-        kinds: dict[tuple[str, str, bool], list[Row]] = {}
+        kinds: dict[tuple[str, str, bool], list[Note]] = {}
         for key in sorted(self._notes, key=lambda key: (key[0] != Weight.WARNING, self._first[key])):
             kinds.setdefault((*key[:2], self._first[key][0] >= 0), []).append(self._notes[key])
-        shown, further = list[Row](), list[Row]()
+        shown, further = list[Note](), list[Note]()
         for (_, code, from_tasks), notes in kinds.items():
             if shorten and from_tasks and len(notes) > MOST_OF_A_KIND + 1:
                 notes.sort(key=lambda note: -note["count"])
@@ -54,16 +60,16 @@ def failures(estimates: pd.DataFrame, *, shorten: bool) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*place, "reason", "count"])
 
 
-def _table(notes: list[Row]) -> pd.DataFrame:
-    table = pd.DataFrame(notes, columns=["weight", "code", "message", *NOTE_PLACE, "count"])
+def _table(notes: list[Note]) -> pd.DataFrame:
+    table = pd.DataFrame(notes, columns=["weight", "code", "message", *NOWHERE, "count"])
     return table.astype(dict.fromkeys(table, str) | {"rate": float, "count": int})
 
 
-def _merged(notes: list[Row]) -> Row:
+def _merged(notes: list[Note]) -> Note:
     merged = dict(notes[0])
     for other in notes[1:]:
         merged["count"] += other["count"]
-        for name in NOTE_PLACE:
+        for name, blank in NOWHERE.items():
             if merged[name] != other[name]:
-                merged[name] = np.nan if name == "rate" else ""
+                merged[name] = blank
     return merged

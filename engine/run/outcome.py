@@ -1,30 +1,40 @@
-"""What a task hands back: plain values and arrays, which can be stored without pickles."""
+"""What a task hands back: arrays, plain values and dataclasses, which can be stored without pickles."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from engine.analysis.contract import Fits
-from engine.arrays import Floats, Row, Tables
-from engine.findings import Finding
+from engine.arrays import Floats
+from engine.findings import Finding, Log, Wording
+from engine.record.imputation import ImputationRecord
 from engine.sample.completed import Draws
+
+Cells = Mapping[str, Any]
+"""Some of a row, in any table."""
 
 Columns = dict[str, Any]
 """A table by column: a list of text, or an array of numbers."""
 
-NOTE_PLACE = ("scenario", "rate", "method", "group", "item")
+
+@dataclass
+class Attempt:
+    """A step that may fail while the run goes on."""
+
+    log: Log = field(default_factory=list)
+    reason: str = ""  # why it failed
+    fits: list[Any] = field(default_factory=list)  # as imputed, then under each shift of a sensitivity analysis
 
 
 @dataclass
 class Part:
-    """One batch of imputations, fitted; or the reason why not."""
+    """One batch of imputations, and each analysis of it."""
 
-    reason: str = ""
-    notes: list[tuple[str, str, str, int]] = field(default_factory=list)  # weight, code, message, count
-    fits: list[Fits] = field(default_factory=list)  # as imputed, then under each shift of a sensitivity analysis
+    imputing: Attempt = field(default_factory=Attempt)
+    fitting: dict[str, Attempt] = field(default_factory=dict)  # by the analysis's label; empty if imputing failed
+    record: ImputationRecord = field(default_factory=ImputationRecord)
     draws: Mapping[str, Draws] = field(default_factory=dict)  # kept only for observed data
     traces: Mapping[str, Floats] = field(default_factory=dict)
 
@@ -32,33 +42,42 @@ class Part:
 @dataclass
 class Outcome:
     tables: dict[str, Columns]
+    notes: list[tuple[Cells, Finding]]
+    imputed: list[tuple[str, ImputationRecord]]  # with the method's label
+    wordings: dict[str, Wording]
+    tracebacks: list[str]
     part: Part | None = None
-    tracebacks: list[str] = field(default_factory=list)
 
 
 class Sheet:
     """Gathers rows and notes, each under its place in the study."""
 
     def __init__(self) -> None:
-        self.tables: Tables = defaultdict(list)
+        self.tables: dict[str, list[Cells]] = defaultdict(list)
+        self.notes: list[tuple[Cells, Finding]] = []
+        self.imputed: list[tuple[str, ImputationRecord]] = []
+        self.wordings: dict[str, Wording] = {}  # of the reasons in its rows, by their text
         self.tracebacks: list[str] = []
 
-    def add(self, place: Row, tables: Tables) -> None:
+    def add(self, place: Cells, tables: Mapping[str, Any]) -> None:
         for name, rows in tables.items():
-            self.tables[name] += [place | row for row in rows]
+            self.tables[name] += [{**place, **row} for row in rows]
 
-    def note(self, place: Row, findings: Iterable[Finding]) -> None:
-        where = {name: place.get(name, np.nan if name == "rate" else "") for name in NOTE_PLACE}
-        self.tables["notes"] += [
-            {"weight": found.weight.value, "code": found.code, "message": found.message, **where, "count": found.count}
-            for found in findings
-        ]
+    def note(self, place: Cells, findings: Iterable[Finding]) -> None:
+        self.notes += [(place, finding) for finding in findings]
 
     def outcome(self, part: Part | None = None) -> Outcome:
-        return Outcome({name: by_column(rows) for name, rows in self.tables.items() if rows}, part, self.tracebacks)
+        tables = {name: by_column(rows) for name, rows in self.tables.items() if rows}
+        notes = [(place, unanswered(finding)) for place, finding in self.notes]
+        return Outcome(tables, notes, list(dict.fromkeys(self.imputed)), self.wordings, self.tracebacks, part)
 
 
-def by_column(rows: list[Row]) -> Columns:
+def unanswered(finding: Finding) -> Finding:
+    """Answers are for the wizard before a run, and may hold parts of a study, which are not stored."""
+    return replace(finding, answers=()) if finding.answers else finding
+
+
+def by_column(rows: list[Cells]) -> Columns:
     columns: Columns = {}
     for name in dict.fromkeys(name for keys in dict.fromkeys(map(tuple, rows)) for name in keys):
         cells = [row.get(name) for row in rows]

@@ -6,18 +6,21 @@ This is the code that workers run. A stage is imported when first needed, which 
 import traceback
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from engine.analysis.contract import Analysis
-from engine.arrays import Floats, Tables
-from engine.findings import Finding, Log, Refusal, Weight, warning
-from engine.run.outcome import Outcome, Part, Sheet
+import numpy as np
+
+from engine.analysis.contract import Analysis, AnalysisDescriptor, analysis_descriptor
+from engine.arrays import Floats
+from engine.findings import Log, Refusal, Weight
+from engine.run import messages
+from engine.run.outcome import Attempt, Outcome, Part, Sheet, unanswered
 from engine.run.plan import Job, Task, stream
 from engine.sample.completed import Completed
 from engine.sample.sample import Sample
-from engine.study.dif import Dif
 from engine.study.study import Study
+from engine.tables import Tables
 
 if TYPE_CHECKING:
     from engine.simulation.amputation import Amputed
@@ -25,121 +28,142 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-NUMERICAL_FAILURES = (ArithmeticError, ValueError, LookupError, RuntimeError)
+NUMERICAL_FAILURES = (ArithmeticError, np.linalg.LinAlgError)
 """What unlucky data can raise. Anything else is a fault of the program or the machine, and stops the run."""
 
 
 @dataclass(frozen=True)
 class Setup:
-    """What is decided once for a group, on the data before amputation."""
+    """What is decided once for an analysis of one sample, on the data before amputation."""
 
-    analysis: Any  # an Analysis; a DifAnalysis also has `for_item` and `abilities`
+    analysis: Analysis[Any]
     synthesiser: "Synthesiser | None"
     tables: Tables
     log: Log
 
 
-def set_up(study: Study, sample: Sample) -> Setup:
-    spec, log = study.analysis, Log()
-    if isinstance(spec, Dif):
-        from engine.analysis.dif.analysis import DifAnalysis
+def set_up(study: Study, sample: Sample) -> dict[str, Setup]:
+    """By the analysis's label."""
+    setups = {}
+    for spec in study.analyses:
+        log, synthesiser = Log(), None
+        analysis = analysis_descriptor(spec.kind).set_up(sample, spec, log)
+        tables = analysis.describe()
+        if study.synthesis is not None:
+            from engine.simulation.synthesis.synthesiser import Synthesiser
 
-        dif = DifAnalysis(sample, spec, log)
-        return Setup(dif, None, dif.describe(), log)
-
-    from engine.analysis.regression.analysis import RegressionAnalysis
-
-    regression = RegressionAnalysis(sample, spec, log)
-    if study.synthesis is None:
-        return Setup(regression, None, regression.describe(), log)
-
-    from engine.simulation.synthesis.synthesiser import Synthesiser
-
-    synthesiser = Synthesiser(sample, spec, study.synthesis, log)
-    return Setup(regression, synthesiser, regression.describe() | synthesiser.describe(stream(study.seed, "show")), log)
-
-
-@dataclass
-class Attempt:
-    reason: str = ""
+            synthesiser = Synthesiser(sample, spec, study.synthesis, log)
+            tables = tables | synthesiser.describe(stream(study.seed, "show"))
+        setups[spec.label] = Setup(analysis, synthesiser, tables, log)
+    return setups
 
 
 @contextmanager
-def attempting(what: str, log: Log, sheet: Sheet) -> Iterator[Attempt]:
+def attempting(what: str, sheet: Sheet) -> Iterator[Attempt]:
     """Turn a failure of the block into a reason, so that the run can go on."""
     attempt = Attempt()
     try:
         yield attempt
     except Refusal as refused:
         attempt.reason = " ".join(finding.message for finding in refused.findings)
-        log.append(warning("not-computed", f"{what} could not be done. {attempt.reason}"))
+        attempt.log += [messages.not_computed(what, finding) for finding in refused.findings]
+        sheet.wordings |= {finding.message: finding.wording for finding in refused.findings if finding.wording}
     except NUMERICAL_FAILURES as error:
         # The error's own text may quote someone's value, so only its kind is kept.
-        attempt.reason = f"{what} failed unexpectedly ({type(error).__name__})."
-        log.append(warning("unexpected-failure", f"{attempt.reason} What depends on it is left empty."))
+        attempt.reason = messages.FAILURE.format(what=what, error=type(error).__name__)
+        attempt.log.append(messages.UNEXPECTED_FAILURE(what=what, error=type(error).__name__))
         sheet.tracebacks.append("".join([*traceback.format_tb(error.__traceback__), type(error).__name__]))
+    attempt.log = [unanswered(finding) for finding in attempt.log]
 
 
 @dataclass
 class Pipeline:
-    """Everything that tasks share. It is sent to each worker once."""
+    """Everything that tasks share. It is sent to each worker once.
+
+    The study's analyses share their imputations, which are made for the first. Only on observed data are there several.
+    """
 
     study: Study
     samples: Mapping[str, Sample]
-    setups: Mapping[str, Setup]
+    setups: Mapping[str, Mapping[str, Setup]]  # by group, then analysis
     _latest: dict[str, tuple[Hashable, Any]] = field(default_factory=dict)
+
+    @property
+    def descriptor(self) -> AnalysisDescriptor:
+        return analysis_descriptor(self.study.analysis.kind)
+
+    def widest(self, group: str) -> Setup:
+        return self.setups[group][self.study.analysis.label]
 
     def perform(self, task: Task) -> Outcome:
         sheet = Sheet()
         if task.batch is not None:
-            return sheet.outcome(self.fit(task.jobs[0], task.repetitions[0], task.batch, sheet))
+            return sheet.outcome(self._batch(task.jobs[0], task.repetitions[0], task.batch, sheet))
         for repetition in task.repetitions:
             for job in task.jobs:
-                self.pool(job, repetition, [self.fit(job, repetition, 0, sheet)], sheet)
+                self.pool(job, repetition, self.study.analysis.label, [self._batch(job, repetition, 0, sheet)], sheet)
         return sheet.outcome()
 
-    def fit(self, job: Job, repetition: int, batch: int, sheet: Sheet) -> Part:
-        """Make one batch of imputations, and analyse each."""
-        part, log = Part(), Log()
-        with attempting("Imputing or fitting the model" if job.imputes else "Fitting the model", log, sheet) as attempt:
-            sample = self._reference(job, repetition)
-            if amputed := self._amputed(job, repetition, sample):
-                if job.reports_amputation and batch == 0:
-                    place = {name: job.place(repetition)[name] for name in ("scenario", "rate", "group", "item")}
-                    sheet.add(place, {"amputations": [amputed.row | place]})
-                if amputed.reason:
-                    return Part(amputed.reason)
-                sample = amputed.sample
-            completed = self._impute(job, repetition, batch, sample, log)
-            analysis = self._analysis(job)
-            part.fits = [analysis.fit(completed, log, full=job.amputation is None and self.study.synthesis is None)]
-            part.fits += [analysis.fit(shifted, [], full=False) for shifted in completed.shifted]
-            if job.observed:
-                part.draws, part.traces = dict(completed.draws), dict(completed.traces)
-        notes = [(found.weight.value, found.code, found.message, found.count) for found in log]
-        return Part(attempt.reason, notes) if attempt.reason else replace(part, notes=notes)
-
-    def pool(self, job: Job, repetition: int, parts: Sequence[Part], sheet: Sheet) -> None:
-        place, log = job.place(repetition), _log_of(parts)
-        reason = next((part.reason for part in parts if part.reason), "")
+    def pool(self, job: Job, repetition: int, label: str, parts: Sequence[Part], sheet: Sheet) -> bool:
+        """Combine one analysis's fits. False if a batch, or the pooling, failed."""
+        place = job.place(repetition)
+        steps = [step for part in parts for step in (part.imputing, part.fitting.get(label)) if step]
+        sheet.note(place, _log_of(steps))
+        reason = next((step.reason for step in steps if step.reason), "")
         if not reason:
-            with attempting("Pooling", log, sheet) as attempt:
-                sheet.add(place, self._analysis(job).pool([part.fits[0] for part in parts], log))
-            reason = attempt.reason
+            with attempting("Pooling", sheet) as pooling:
+                fits = [part.fitting[label].fits[0] for part in parts]
+                sheet.add(place, self._analysis(job, label).pool(fits, pooling.log))
+            sheet.note(place, pooling.log)
+            reason = pooling.reason
         if reason:
             sheet.add(place, {"estimates": [{"term": "", "reason": reason}]})
-        sheet.note(place, log)
+        return not reason
 
     def abilities(self, imputed: tuple[str, Completed]) -> tuple[tuple[Floats, Floats] | None, Outcome]:
         group, completed = imputed
-        scores, log, sheet = None, Log(), Sheet()
-        with attempting("Scoring abilities", log, sheet):
-            scores = self.setups[group].analysis.abilities(completed)
-        sheet.note({"group": group}, log)
+        scores, sheet, score = None, Sheet(), self.descriptor.abilities
+        assert score is not None
+        with attempting("Scoring abilities", sheet) as attempt:
+            scores = score(self.widest(group).analysis, completed)
+        sheet.note({"group": group}, attempt.log)
         return scores, sheet.outcome()
 
+    def _batch(self, job: Job, repetition: int, batch: int, sheet: Sheet) -> Part:
+        """Make one batch of imputations, and fit each analysis to it."""
+        with attempting("Imputing" if job.imputes else "Making the data", sheet) as imputing:
+            sample = self._reference(job, repetition)
+            if amputed := self._amputed(job, repetition, sample):
+                if job.reports_amputation and batch == 0:
+                    place = {"scenario": job.scenario, "rate": job.rate, "group": job.group, "item": job.item}
+                    sheet.add(place, {"amputations": [{**amputed.row, **place}]})
+                if amputed.reason:
+                    return Part(Attempt(reason=amputed.reason))
+                sample = amputed.sample
+            completed = self._impute(job, repetition, batch, sample, imputing.log)
+        if imputing.reason:
+            return Part(imputing)
+        if job.imputes:
+            sheet.imputed.append((job.method.label, completed.record))
+        fitting = {label: self._fit(job, label, completed, sheet) for label in self.setups[job.group]}
+        if not job.observed:
+            return Part(imputing, fitting)
+        return Part(imputing, fitting, completed.record, dict(completed.draws), dict(completed.traces))
+
+    def _fit(self, job: Job, label: str, completed: Completed, sheet: Sheet) -> Attempt:
+        widest = self.study.analysis
+        if label != widest.label and not job.imputes:
+            # Models that differ only by adjustment use the same complete cases.
+            incomplete = np.any([completed.sample.missing(name) for name, _, _ in widest.uses()], axis=0)
+            completed = Completed(completed.sample.take(~incomplete))
+        with attempting("Fitting the model", sheet) as attempt:
+            analysis, full = self._analysis(job, label), job.amputation is None and self.study.synthesis is None
+            attempt.fits = [analysis.fit(completed, attempt.log, full=full)]
+            attempt.fits += [analysis.fit(shifted, [], full=False) for shifted in completed.shifted]
+        return attempt
+
     def _reference(self, job: Job, repetition: int) -> Sample:
-        sample, synthesiser = self.samples[job.group], self.setups[job.group].synthesiser
+        sample, synthesiser = self.samples[job.group], self.widest(job.group).synthesiser
         if synthesiser is not None:
             key = (job.group, repetition)
             return self._kept("synthetic", key, lambda: synthesiser.draw(stream(self.study.seed, "synthesise", *key)))
@@ -169,11 +193,11 @@ class Pipeline:
         sensitivity = self.study.sensitivity if job.shifts else None
         return impute(sample, job.method, job.batches[batch], stream(self.study.seed, "impute", *key), log, sensitivity)
 
-    def _analysis(self, job: Job) -> Analysis:
-        analysis = self.setups[job.group].analysis
-        if not job.item:
+    def _analysis(self, job: Job, label: str) -> Analysis[Any]:
+        analysis, for_item = self.setups[job.group][label].analysis, self.descriptor.for_item
+        if not job.item or for_item is None:
             return analysis
-        return self._kept("item", (job.group, job.item), lambda: analysis.for_item(job.item, self._reference(job, 1)))
+        return self._kept("item", (job.group, job.item), lambda: for_item(analysis, job.item, self._reference(job, 1)))
 
     def _kept(self, stage: str, key: Hashable, make: Callable[[], T]) -> T:
         """Neighbouring jobs work on the same data, so each stage keeps its latest result."""
@@ -183,13 +207,13 @@ class Pipeline:
         return latest[1]
 
 
-def _log_of(parts: Sequence[Part]) -> Log:
+def _log_of(steps: Sequence[Attempt]) -> Log:
     """A note on the data counts once, however many batches repeat it. Warnings and tallies add up."""
     log, said = Log(), set()
-    for part in parts:
-        for weight, code, message, count in part.notes:
-            if message not in said:
-                log.append(Finding(code, message, weight=Weight(weight), count=count))
-            if weight == Weight.NOTE and count == 1:
-                said.add(message)
+    for step in steps:
+        for finding in step.log:
+            if finding.message not in said:
+                log.append(finding)
+            if finding.weight == Weight.NOTE and finding.count == 1:
+                said.add(finding.message)
     return log

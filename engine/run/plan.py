@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Row
+from engine.imputation.registry import descriptor
+from engine.run.batches import batch_sizes
 from engine.run.costs import Costs
 from engine.sample.sample import Sample
-from engine.study.dif import Dif
-from engine.study.methods import Method, NoImputation
+from engine.study.methods import Imputing, Method, NoImputation
 from engine.study.simulation import Amputation
 from engine.study.study import Study
+from engine.tables.places import Place
 
 OBSERVED, REFERENCE = "observed", "reference"
 TASK_SECONDS = 0.25  # shorter jobs travel together
@@ -49,14 +50,14 @@ class Job:
 
     @property
     def imputes(self) -> bool:
-        return not isinstance(self.method, NoImputation)
+        return self.method.imputes
 
     @property
     def amputed(self) -> str:
         """The variable that loses values."""
         return (self.amputation.variable or self.item) if self.amputation else ""
 
-    def place(self, repetition: int) -> Row:
+    def place(self, repetition: int) -> Place:
         return {
             "scenario": self.scenario,
             "rate": np.nan if self.rate is None else self.rate,
@@ -80,6 +81,8 @@ class Task(NamedTuple):
 
 
 class Plan:
+    """For analyses that share their samples and imputations."""
+
     def __init__(self, study: Study, samples: Mapping[str, Sample]) -> None:
         self.study = study
         self.costs = {group: Costs(study, sample) for group, sample in samples.items()}
@@ -101,11 +104,11 @@ class Plan:
         return [*_tasks(self.once, 1), *_tasks(self.repeated, self.repetitions)]
 
     def _jobs(self, group: str) -> Iterator[Job]:
-        study, spec = self.study, self.study.analysis
+        study = self.study
         if self.observed:
             yield from (self._job(group, "", OBSERVED, method) for method in study.methods)
             return
-        for item in spec.studied_items if isinstance(spec, Dif) else ("",):
+        for item in study.analysis.studied_items or ("",):
             yield self._job(group, item, REFERENCE, NoImputation())
             for amputation in study.amputations:
                 wanted = amputation.methods
@@ -125,18 +128,25 @@ class Plan:
         reports_amputation: bool = False,
     ) -> Job:
         costs, amputed = self.costs[group], (amputation.variable or item) if amputation else ""
-        batches, shifts = costs.batches(method, amputed), self._shifts(method)
-        studied = len(spec.studied_items) if isinstance(spec := self.study.analysis, Dif) else None
-        imputing, fitting = costs.imputing(method, amputed), costs.fitting(studied)
-        seconds = sum(imputing.of(count) + (1 + len(shifts)) * fitting.of(count) for count in batches)
+        batches: tuple[int, ...] = (1,)
+        if isinstance(method, Imputing):
+            shape, shares_work = costs.shape(amputed), descriptor(method.kind).shares_work
+            batches = batch_sizes(shape, method.imputations, shares_work=shares_work, runs_once=self.observed)
+        shifts = self._shifts(method)
+        seconds = costs.imputing(method, amputed, batches) + (1 + len(shifts)) * costs.fitting(batches)
         return Job(group, item, scenario, amputation, rate, method, batches, seconds, shifts, reports_amputation)
 
     def _shifts(self, method: Method) -> tuple[float, ...]:
         sensitivity = self.study.sensitivity
         if sensitivity is None or not self.observed:
             return ()
-        chained = (other.label for other in self.study.methods if other.kind in ("mice", "cqi"))
-        return sensitivity.shifts if method.label == (sensitivity.method or next(chained, None)) else ()
+        able = (other.label for other in self.study.methods if can_shift(other))
+        return sensitivity.shifts if method.label == (sensitivity.method or next(able, None)) else ()
+
+
+def can_shift(method: Method) -> bool:
+    """Whether a sensitivity analysis can shift its imputed values."""
+    return method.imputes and descriptor(method.kind).shifts
 
 
 def _tasks(jobs: list[Job], repetitions: int) -> Iterator[Task]:

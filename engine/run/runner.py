@@ -9,12 +9,14 @@ from time import monotonic
 
 import pandas as pd
 
+from engine.analysis.contract import analysis_descriptor
 from engine.cohort.cohort import Cohort
-from engine.findings import Finding, refuse_if_blocked
-from engine.results import People, Provenance, Results
+from engine.findings import refuse_if_blocked
+from engine.results import Analysed, People, Provenance, Results
 from engine.run.check import check_study
-from engine.run.collector import BEFORE_TASKS, Collector
+from engine.run.collector import Collector
 from engine.run.dispatch import Dispatcher, Work
+from engine.run.gathering import BEFORE_TASKS, stacked
 from engine.run.machine import program, tune_process
 from engine.run.memory import affordable_workers
 from engine.run.outcome import Sheet
@@ -24,7 +26,6 @@ from engine.run.progress import Clock, Progress, RunFailed
 from engine.run.store import Store, default_folder, run_name
 from engine.sample.descriptives import describe_sample
 from engine.sample.prepare import Prepared
-from engine.study.dif import Dif
 from engine.study.study import Study
 from engine.wording import quoted
 
@@ -58,26 +59,32 @@ def run_study(
     try:
         with tune_process():
             clock.announce("Preparing the data")
-            findings, prepared = check_study(study, cohort, on_cluster=bool(scheduler))
+            findings, shared = check_study(study, cohort, on_cluster=bool(scheduler))
             refuse_if_blocked(findings)
-            assert prepared is not None
-            plan = Plan(study, prepared.samples)
-            with Dispatcher(clock, affordable_workers(plan, workers), scheduler, isolated=isolated) as dispatcher:
-                run = _Run(plan, prepared, clock, dispatcher, abilities)
-                collector = run.set_up(findings)
-                run.perform_tasks(collector, kept)
-                scores = run.score_abilities(collector)
+            runs, positions = [], 0
+            for prepared in shared:
+                runs.append(_Run(prepared, clock, positions, abilities))
+                positions += len(runs[-1].tasks)
+            workers = affordable_workers([run.plan for run in runs], workers)
+            with Dispatcher(clock, workers, scheduler, isolated=isolated) as dispatcher:
+                for run in runs:
+                    run.perform(dispatcher, kept)
             clock.announce("Making the tables")
-            tables = collector.tables()
+            tables, analyses = _closed(study, runs)
     except MemoryError as error:
         raise RunFailed(OUT_OF_MEMORY) from error
     if progress:
         progress(Progress(1.0, "Finished", 0.0))
     finished = datetime.now().astimezone().isoformat(timespec="seconds")
-    keys = [(job.group, job.method.label) for job in plan.once if job.imputes]
-    people = People({key: collector.imputations[key] for key in keys if key in collector.imputations}, scores)
-    provenance = Provenance(versions, fingerprints, finished, monotonic() - start)
-    results = Results(study, dict(prepared.variables), tables, provenance, people)
+    results = Results(
+        study=study,
+        variables=analyses[study.analysis.label].variables,
+        tables=tables,
+        provenance=Provenance(versions, fingerprints, finished, monotonic() - start),
+        people=_people(study, runs),
+        analyses=analyses,
+        wordings={text: wording for run in runs for text, wording in sorted(run.collector.wordings.items())},
+    )
     if save:
         save(results)
     if kept:
@@ -86,70 +93,101 @@ def run_study(
 
 
 class _Run:
-    """The three rounds of work, all of which the clock knows of from the start."""
+    """The work for analyses that share a sample: three rounds, all of which the clock knows of from the start."""
 
-    def __init__(self, plan: Plan, prepared: Prepared, clock: Clock, dispatcher: Dispatcher, abilities: bool) -> None:
-        self.study, self.prepared, self.clock, self.dispatcher = plan.study, prepared, clock, dispatcher
+    def __init__(self, prepared: Prepared, clock: Clock, first_position: int, abilities: bool) -> None:
+        self.study, self.prepared, self.clock = prepared.study, prepared, clock
+        self.plan = plan = Plan(self.study, prepared.samples)
         self.setups = {
             position: Work(costs.sample, "set-up", costs.setting_up(), _for_group("Setting up the analysis", group))
             for position, (group, costs) in enumerate(plan.costs.items())
         }
         self.tasks = {
             position: Work(task, _kind(task), task.seconds, _doing(task, plan.repetitions))
-            for position, task in enumerate(plan.tasks)
+            for position, task in enumerate(plan.tasks, first_position)
         }
-        scored = plan.once if abilities and plan.observed and isinstance(self.study.analysis, Dif) else []
+        scores = abilities and plan.observed and analysis_descriptor(self.study.analysis.kind).abilities
         self.scorings = {
             (job.group, job.method.label): Work(
-                None, "abilities", plan.costs[job.group].scoring(sum(job.batches)), "Scoring abilities"
+                None, "abilities", plan.costs[job.group].scoring(job.batches), "Scoring abilities"
             )
-            for job in scored
+            for job in (plan.once if scores else ())
         }
         for work in (*self.setups.values(), *self.tasks.values(), *self.scorings.values()):
             clock.expect(work.kind, work.guess)
 
-    def set_up(self, findings: list[Finding]) -> Collector:
-        done = dict(self.dispatcher.perform(set_up, self.study, self.setups))
+    def perform(self, dispatcher: Dispatcher, store: Store | None) -> None:
+        self.collector = self._set_up(dispatcher)
+        self._perform_tasks(dispatcher, store)
+        self.abilities = self._score_abilities(dispatcher)
+
+    def _set_up(self, dispatcher: Dispatcher) -> Collector:
+        done, findings = dict(dispatcher.perform(set_up, self.study, self.setups)), self.prepared.findings
         setups = {group: done[position] for position, group in enumerate(self.prepared.samples)}
-        sheet = Sheet()
-        sheet.note({}, dict.fromkeys([*self.prepared.findings, *findings]))
-        sheet.add({}, describe_sample(self.prepared))
-        for group, setup in setups.items():
-            sheet.note({"group": group}, [finding for finding in setup.log if finding not in findings])
-            sheet.add({"group": group}, setup.tables)
         collector = Collector(Pipeline(self.study, self.prepared.samples, setups))
-        collector.add(BEFORE_TASKS, sheet.outcome())
+        described = describe_sample(self.prepared)
+        for spec in self.study.analyses:
+            sheet = Sheet()
+            sheet.note({}, findings)
+            sheet.add({}, described)
+            for group in setups:
+                setup = setups[group][spec.label]
+                sheet.note({"group": group}, [finding for finding in setup.log if finding not in findings])
+                sheet.add({"group": group}, setup.tables)
+                if wordings := collector.pipeline.descriptor.wordings:
+                    sheet.wordings |= {wording.text(): wording for wording in wordings(setup.analysis)}
+            collector.add(BEFORE_TASKS, sheet.outcome(), only=spec.label)
         return collector
 
-    def perform_tasks(self, collector: Collector, store: Store | None) -> None:
+    def _perform_tasks(self, dispatcher: Dispatcher, store: Store | None) -> None:
         to_do = dict(self.tasks)
         for position in store.positions() if store else ():
             self.clock.doing = "Resuming from the work that was already done"
             self.clock.tick()
             if store and position in to_do and (outcome := store.load(position)):
                 work = to_do.pop(position)
-                collector.add_task(position, work.task, outcome)
+                self.collector.add_task(position, work.task, outcome)
                 self.clock.restore(work.kind, work.guess)
-        for position, outcome in self.dispatcher.perform(Pipeline.perform, collector.pipeline, to_do):
+        for position, outcome in dispatcher.perform(Pipeline.perform, self.collector.pipeline, to_do):
             if store:
                 store.save(position, outcome)
-            collector.add_task(position, to_do[position].task, outcome)
+            self.collector.add_task(position, to_do[position].task, outcome)
 
-    def score_abilities(self, collector: Collector) -> pd.DataFrame | None:
-        imputations, keys = collector.imputations, [key for key in self.scorings if key in collector.imputations]
-        if not keys:
+    def _score_abilities(self, dispatcher: Dispatcher) -> pd.DataFrame | None:
+        imputations = self.collector.imputations
+        if not (keys := [key for key in self.scorings if key in imputations]):
             return None
         work = {
             position: self.scorings[key]._replace(task=(key[0], imputations[key])) for position, key in enumerate(keys)
         }
-        done, frames = dict(self.dispatcher.perform(Pipeline.abilities, collector.pipeline, work)), []
+        done, frames = dict(dispatcher.perform(Pipeline.abilities, self.collector.pipeline, work)), []
         for position, (group, method) in enumerate(keys):
             scores, outcome = done[position]
-            collector.add(len(self.tasks) + position, outcome)
+            self.collector.add(max(self.tasks) + 1 + position, outcome)
             if scores is not None:
                 place = {"group": group, "method": method, "row": self.prepared.samples[group].rows}
                 frames.append(pd.DataFrame(place | {"ability": scores[0], "se": scores[1]}))
         return pd.concat(frames, ignore_index=True) if frames else None
+
+
+def _closed(study: Study, runs: list[_Run]) -> tuple[dict[str, pd.DataFrame], dict[str, Analysed]]:
+    tables, analyses = {}, {}
+    for spec in study.analyses:
+        run = next(run for run in runs if spec in run.study.analyses)
+        tables[spec.label], record = run.collector.close(spec, run.prepared.record)
+        analyses[spec.label] = Analysed(dict(run.prepared.variables), record)
+    return stacked(tables), analyses
+
+
+def _people(study: Study, runs: list[_Run]) -> People:
+    """With several analyses, imputations go by the name of the one that they were made for."""
+    imputations = {}
+    for run in runs:
+        for job in run.plan.once:
+            if job.imputes and (completed := run.collector.imputations.get((job.group, job.method.label))):
+                made_for = run.study.analysis.label if len(study.analyses) > 1 else job.group
+                imputations[made_for, job.method.label] = completed
+    return People(imputations, runs[0].abilities)
 
 
 def _kind(task: Task) -> frozenset[str]:

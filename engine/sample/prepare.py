@@ -55,7 +55,11 @@ def prepare(study: Study, cohort: Cohort) -> Prepared:
 
 
 def check_sample(study: Study, cohort: Cohort) -> tuple[Prepared | None, list[Finding]]:
-    """Goes as far as it can, so that a page of the wizard hears of its faults before later pages are filled in."""
+    """Goes as far as it can, so that a page of the wizard hears of its faults before later pages are filled in.
+
+    Of several analyses, it prepares the first on its own.
+    """
+    study = study.only(study.analysis)
     settings = check_settings(study)
     log: Log = [*cohort.findings, *survey_warning(cohort)]
     prepared = None

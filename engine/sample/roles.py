@@ -2,14 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
 
 from engine.findings import Key
-from engine.study.dif import Dif
+from engine.study.analysis import Role
 from engine.study.study import Study
-
-Role = Literal["outcome", "time", "predictor", "item", "group", "covariate", "site", "auxiliary", "input", "selector"]
-"""An input feeds a derived variable or gates a skip rule. A selector picks or splits rows, and enters no model."""
 
 ANALYSED: tuple[Role, ...] = ("outcome", "time", "predictor", "item", "group", "covariate")
 
@@ -28,15 +24,8 @@ def study_uses(study: Study) -> dict[str, Use]:
         for name in filter(None, names):
             uses.setdefault(name, Use(role, key))
 
-    spec = study.analysis
-    if isinstance(spec, Dif):
-        use(spec.items, "item", "analysis", "items")
-        use(spec.groups, "group", "analysis", "groups")
-        use(spec.covariates, "covariate", "analysis", "covariates")
-    else:
-        use([spec.outcome], "outcome", "analysis", "outcome")
-        use([spec.time], "time", "analysis", "time")
-        use(spec.predictors, "predictor", "analysis", "predictors")
+    for name, role, key in study.analysis.uses():
+        use([name], role, "analysis", key)
     use([study.data.site_column], "site", "data", "site")
     use(study.imputation.auxiliary, "auxiliary", "imputation", "auxiliary")
 
@@ -59,9 +48,7 @@ def study_uses(study: Study) -> dict[str, Use]:
 
 
 def never_imputed(study: Study) -> set[str]:
-    spec = study.analysis
-    names = list(spec.groups) if isinstance(spec, Dif) else [spec.time, spec.outcome] if spec.time else []
-    return set(filter(None, [*names, study.data.site_column]))
+    return set(filter(None, [*study.analysis.never_imputed, study.data.site_column]))
 
 
 def splitting_keys(study: Study) -> dict[str, Key]:
@@ -71,6 +58,5 @@ def splitting_keys(study: Study) -> dict[str, Key]:
         keys |= dict.fromkeys(amputation.where, ("amputations", index, "where"))
     if study.sensitivity:
         keys |= dict.fromkeys(study.sensitivity.where, ("sensitivity", "where"))
-    if isinstance(study.analysis, Dif):
-        keys |= dict.fromkeys(study.analysis.groups, ("analysis", "groups"))
+    keys |= {name: ("analysis", key) for name, role, key in study.analysis.uses() if role == "group"}
     return {name: key for name, key in keys.items() if name}

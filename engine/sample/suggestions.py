@@ -13,7 +13,6 @@ from engine.sample.levels import distinct
 from engine.sample.prepare import check_sample
 from engine.sample.roles import ANALYSED, study_uses
 from engine.sample.sample import Sample
-from engine.study.dif import Dif
 from engine.study.methods import Imputation, NoImputation
 from engine.study.study import Study
 
@@ -34,7 +33,7 @@ class Suggestion:
 def suggest_auxiliaries(study: Study, cohort: Cohort) -> list[Suggestion]:
     """Strongest first, whether or not they are already chosen. Nothing while the analysis is unfinished."""
     amputed = {amputation.variable for amputation in study.amputations}
-    if None in amputed and isinstance(study.analysis, Dif):
+    if None in amputed:
         amputed |= set(study.analysis.studied_items)
     bare = study.model_copy(
         update={"imputation": Imputation(), "methods": (NoImputation(),), "amputations": (), "sensitivity": None}

@@ -11,6 +11,7 @@ Role = Literal["outcome", "time", "predictor", "item", "group", "covariate", "si
 
 class AnalysisSettings(Section):
     ROLES: ClassVar[dict[str, Role]] = {}  # each key that names variables, and the role that it gives them
+    UNIMPUTED_TITLE: ClassVar[str] = "Complete cases"
 
     kind: str
     name: str | None = None

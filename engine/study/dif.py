@@ -13,6 +13,7 @@ class Contrast(Section):
 
 class Dif(AnalysisSettings):
     ROLES = {"items": "item", "groups": "group", "covariates": "covariate"}
+    UNIMPUTED_TITLE = "No imputation"
 
     kind: Literal["dif"] = "dif"
     items: tuple[str, ...] = ()

@@ -5,7 +5,6 @@ from collections.abc import Collection, Hashable, Iterable, Iterator
 
 from engine.findings import Answer, Finding, Key, refusal
 from engine.study.dif import Dif
-from engine.study.methods import Cqi, Mice
 from engine.study.regression import Regression
 from engine.study.study import Study
 from engine.wording import did_you_mean, listed, quoted
@@ -14,7 +13,24 @@ LIMITS = {"repetitions": 100_000, "imputations": 10_000, "iterations": 1_000, "d
 RESERVED_SCENARIOS = ("observed", "reference")
 
 
+def check_several(study: Study) -> Iterator[Finding]:
+    """What must hold before each of several analyses can be checked on its own."""
+    if len(study.analyses) == 1:
+        return
+    yield from _once(filter(None, (spec.name for spec in study.analyses)), "as an analysis's name", ("analysis",))
+    for index, spec in enumerate(study.analyses):
+        if not spec.label.strip():
+            yield refusal("analysis-name", "Each of several analyses needs a name.", ("analysis", index, "name"))
+    if any(study.only(spec).task != "cohort" for spec in study.analyses):
+        message = (
+            "A study can hold several analyses only if all are regressions on the observed data. A test for item "
+            "bias, a stress test or a simulation needs a study of its own."
+        )
+        yield refusal("several-analyses", message, ("analysis",))
+
+
 def check_settings(study: Study) -> list[Finding]:
+    """Of a study with one analysis."""
     analysis = study.analysis
     return [
         *_general(study),
@@ -39,7 +55,7 @@ def _general(study: Study) -> Iterator[Finding]:
                 message = f"No file is given for a site {quoted(site)}.{did_you_mean(site, study.data.files)}"
                 key = ("variables", name, "at", site)
                 remedy = "`at` is for the sites named in data.files."
-                yield refusal("unknown-site", message, key, remedy, [_removal(*key)])
+                yield refusal("unknown-site", message, key, remedy, [removal(*key)])
 
 
 def _regression(study: Study, spec: Regression) -> Iterator[Finding]:
@@ -53,13 +69,13 @@ def _regression(study: Study, spec: Regression) -> Iterator[Finding]:
         yield refusal("no-time", "A Cox model needs follow-up time.", ("analysis", "time"))
     if spec.time and spec.model in ("linear", "logistic"):
         message = f"A {spec.model} model does not use follow-up time. Remove it, or choose a Poisson or Cox model."
-        yield refusal("unused-time", message, ("analysis", "time"), answers=[_removal("analysis", "time")])
+        yield refusal("unused-time", message, ("analysis", "time"), answers=[removal("analysis", "time")])
     if spec.firth and spec.model != "logistic":
         message = "Firth's penalty is for logistic models."
-        yield refusal("firth", message, ("analysis", "firth"), answers=[_removal("analysis", "firth")])
+        yield refusal("firth", message, ("analysis", "firth"), answers=[removal("analysis", "firth")])
     if spec.sites and not study.data.site_column:
         message = "A two-stage analysis needs the column that names each row's site."
-        yield refusal("no-site", message, ("analysis", "sites"), "Set data.site.", [_removal("analysis", "sites")])
+        yield refusal("no-site", message, ("analysis", "sites"), "Set data.site.", [removal("analysis", "sites")])
     pairs = [(interaction.variable, interaction.by) for interaction in spec.interactions]
     for key, names in {
         "squares": spec.squares,
@@ -67,13 +83,16 @@ def _regression(study: Study, spec: Regression) -> Iterator[Finding]:
         "interactions": [name for pair in pairs for name in pair],
         "exposure": [spec.exposure] if spec.exposure else [],
     }.items():
-        yield from _among(names, spec.predictors, "predictors", ("analysis", key))
+        yield from among(names, spec.predictors, "predictors", ("analysis", key))
     yield from _once([*spec.squares, *spec.splines], "among squares and splines", ("analysis", "splines"))
     for name, knots in spec.splines.items():
         yield from _within("knots", knots, 3, 7, ("analysis", "splines", name))
     if len(set(map(frozenset, pairs))) < len(pairs) or any(first == second for first, second in pairs):
         message = "Each interaction needs its own pair of two different predictors."
         yield refusal("interaction", message, ("analysis", "interactions"))
+    for index, amputation in enumerate(study.amputations):
+        if not amputation.variable:
+            yield refusal("no-variable", "Choose the variable that loses values.", ("amputations", index, "variable"))
 
 
 def _dif(study: Study, spec: Dif) -> Iterator[Finding]:
@@ -86,10 +105,10 @@ def _dif(study: Study, spec: Dif) -> Iterator[Finding]:
     yield from _once([*spec.items, *others], "among items, groups, covariates and site", ("analysis", "items"))
     anchors = () if isinstance(spec.anchors, str) else spec.anchors
     for key, names in {"studied": spec.studied or (), "reversed": spec.reversed, "anchors": anchors}.items():
-        yield from _among(names, spec.items, "items", ("analysis", key))
+        yield from among(names, spec.items, "items", ("analysis", key))
         yield from _once(names, "in this list", ("analysis", key))
     yield from _once(spec.covariates, "among the covariates", ("analysis", "covariates"))
-    yield from _among(spec.cuts, spec.items, "items", ("analysis", "cuts"))
+    yield from among(spec.cuts, spec.items, "items", ("analysis", "cuts"))
     if spec.items and not spec.studied_items:
         yield refusal("none-studied", "No item is left to test for bias.", ("analysis", "studied"))
     yield from _within("bins", spec.bins, 2, 30, ("analysis", "bins"))
@@ -112,26 +131,16 @@ def _methods(study: Study) -> Iterator[Finding]:
         for key, value in method:
             if key in LIMITS:
                 yield from _within(key, value, 1, LIMITS[key], ("methods", index, key))
-        if method.label == "none" and method.kind != "none":
+        if method.label == "none" and method.imputes:
             yield refusal("method-name", "The name “none” is kept for no imputation.", ("methods", index, "name"))
-        if isinstance(method, Cqi) and not study.data.site_column:
-            message = "Conditional quantile imputation borrows from other sites, so it needs the site column."
-            yield refusal("no-site", message, ("methods", index), "Set data.site.", [_removal("methods", index)])
 
 
 def _sensitivity(study: Study) -> Iterator[Finding]:
     if (spec := study.sensitivity) is None:
         return
-    chained = [method.label for method in study.methods if isinstance(method, Mice | Cqi)]
-    remove = [_removal("sensitivity")]
     if study.task != "cohort":
         message = "Shifting imputed values is for a regression on observed data, with no amputation or synthesis."
-        yield refusal("sensitivity", message, ("sensitivity",), answers=remove)
-    elif not chained:
-        message = "Shifting imputed values needs MICE or CQI among the methods."
-        yield refusal("sensitivity", message, ("sensitivity",), answers=remove)
-    elif spec.method:
-        yield from _among([spec.method], chained, "MICE and CQI methods", ("sensitivity", "method"))
+        yield refusal("sensitivity", message, ("sensitivity",), answers=[removal("sensitivity")])
     if not spec.variable:
         yield refusal("sensitivity", "Choose whose imputed values are shifted.", ("sensitivity", "variable"))
     if not any(spec.shifts):
@@ -156,17 +165,15 @@ def _amputations(study: Study) -> Iterator[Finding]:
                 message = f"A rate is a share above 0 and at most 1 (100%), not {rate:g}."
                 yield refusal("rate", message, (*key, "rates"), remedy)
         yield from _once(amputation.rates, "among the rates", (*key, "rates"))
-        if isinstance(study.analysis, Regression) and not amputation.variable:
-            yield refusal("no-variable", "Choose the variable that loses values.", (*key, "variable"))
         if (amputation.mechanism == "weighted") != any(amputation.weights.values()):
             message = "Weighted amputation needs a weight other than 0, and no other mechanism takes weights."
             yield refusal("weights", message, (*key, "weights"))
         if amputation.methods == ():
             yield refusal("no-methods", "Choose at least one method for this scenario.", (*key, "methods"))
-        yield from _among(amputation.methods or (), methods, "methods", (*key, "methods"))
+        yield from among(amputation.methods or (), methods, "methods", (*key, "methods"))
 
 
-def _removal(*key: str | int) -> Answer:
+def removal(*key: str | int) -> Answer:
     return Answer("Leave it out", {key: None})
 
 
@@ -181,7 +188,7 @@ def _once(things: Iterable[Hashable], place: str, key: Key) -> Iterator[Finding]
             yield refusal("twice", f"{quoted(thing)} appears more than once {place}.", key)
 
 
-def _among(names: Iterable[str], known: Collection[str], what: str, key: Key) -> Iterator[Finding]:
+def among(names: Iterable[str], known: Collection[str], what: str, key: Key) -> Iterator[Finding]:
     for name in names:
         if name not in known:
             message = f"{quoted(name)} is not among the {what} ({listed(known)}).{did_you_mean(name, known)}"

@@ -2,7 +2,7 @@ from itertools import permutations
 
 import pandas as pd
 
-from engine.findings import note, warning
+from engine.findings import Finding, Weight
 from engine.run.notes import MOST_OF_A_KIND, Notes, failures
 from engine.run.outcome import Sheet
 
@@ -12,15 +12,18 @@ def gathered(entries, order=None):
     for position in order or range(len(entries)):
         sheet = Sheet()
         sheet.note(*entries[position])
-        notes.add(position, sheet.outcome().tables["notes"])
+        notes.add(position, sheet.outcome().notes)
     return notes.tables(shorten=True)
 
 
 def test_equal_notes_are_counted_and_keep_the_place_they_share_in_any_order():
     entries = [
-        ({"method": "mice", "rate": 0.1}, [note("dropped", "Age was dropped.", count=2)]),
-        ({"method": "mice", "rate": 0.3}, [note("merged", "Two were merged."), note("dropped", "Age was dropped.")]),
-        ({"method": "mvn"}, [warning("slow", "It did not settle.")]),
+        ({"method": "mice", "rate": 0.1}, [Finding("dropped", "Age was dropped.", count=2)]),
+        (
+            {"method": "mice", "rate": 0.3},
+            [Finding("merged", "Two were merged."), Finding("dropped", "Age was dropped.")],
+        ),
+        ({"method": "mvn"}, [Finding("slow", "It did not settle.", weight=Weight.WARNING)]),
     ]
     table = gathered(entries)["notes"]
     assert table[["code", "method", "count"]].values.tolist() == [
@@ -34,8 +37,8 @@ def test_equal_notes_are_counted_and_keep_the_place_they_share_in_any_order():
 
 
 def test_a_thousand_near_copies_are_shortened_and_none_is_lost():
-    entries = [({}, [note("few", f"It failed in {1 + count % 40} of 40.")]) for count in range(5, 1006)]
-    tables = gathered([*entries, ({}, [note("rare", "It happened once.")])])
+    entries = [({}, [Finding("few", f"It failed in {1 + count % 40} of 40.")]) for count in range(5, 1006)]
+    tables = gathered([*entries, ({}, [Finding("rare", "It happened once.")])])
     notes, further = tables["notes"], tables["further_notes"]
     assert notes["message"].iloc[[0, -1]].tolist() == ["It failed in 6 of 40.", "It happened once."]
     assert len(notes) == MOST_OF_A_KIND + 2 and notes["count"].sum() == 1002
@@ -44,8 +47,8 @@ def test_a_thousand_near_copies_are_shortened_and_none_is_lost():
 
 def test_what_was_decided_before_the_tasks_is_never_shortened():
     notes, sheet = Notes(), Sheet()
-    sheet.note({}, [note("merged", f"Categories of q{item} were merged.") for item in range(60)])
-    notes.add(-1, sheet.outcome().tables["notes"])
+    sheet.note({}, [Finding("merged", f"Categories of q{item} were merged.") for item in range(60)])
+    notes.add(-1, sheet.outcome().notes)
     assert [len(table) for table in notes.tables(shorten=True).values()] == [60]
 
 

@@ -62,8 +62,8 @@ def test_streams_follow_the_seed_and_the_whole_name():
 
 def test_short_memory_means_fewer_workers(monkeypatch):
     plan = plan_for(200_000)
-    monkeypatch.setattr(machine, "free_memory", lambda: memory_of(plan).needed(3) + 1)
-    assert [affordable_workers(plan, wanted) for wanted in (1, 2, 8)] == [1, 2, 3]
+    monkeypatch.setattr(machine, "free_memory", lambda: memory_of([plan]).needed(3) + 1)
+    assert [affordable_workers([plan], wanted) for wanted in (1, 2, 8)] == [1, 2, 3]
 
 
 def test_time_left_follows_each_kinds_real_pace():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,11 +7,12 @@ import statsmodels.formula.api as smf
 from statsmodels.stats.multitest import multipletests
 
 from engine.analysis.regression.analysis import RegressionAnalysis
-from engine.findings import Refusal
+from engine.findings import Message, Refusal, named
 from engine.imputation import registry
-from engine.results import TABLES
+from engine.record.imputation import ImputationRecord, VariableModel
 from engine.run import dispatch, machine
 from engine.run.progress import RunFailed
+from engine.tables import COLUMNS
 from tests.benchmarks.cohorts import cohort_frame
 from tests.run.studies import (
     AT_RANDOM,
@@ -45,7 +48,7 @@ def test_pooled_estimates_are_rubins_rules_on_the_imputations_handed_back(tmp_pa
     assert pooled["se"] == pytest.approx(np.sqrt(variances.mean() + 1.2 * estimates.var(ddof=1)), rel=1e-4)
     assert set(results.tables["estimates"]["scenario"]) == {"observed"}
     assert set(results.tables["traces"]["imputation"]) == {1, 2, 3, 4, 5}
-    assert set(results.tables) <= set(TABLES)
+    assert set(results.tables) <= set(COLUMNS)
 
 
 def test_one_seed_gives_the_same_five_data_sets_on_1_2_and_16_workers(tmp_path, as_if_long):
@@ -112,7 +115,7 @@ def test_the_reference_runs_once_unless_data_are_synthesised(tmp_path, settings,
     ]
     assert results.tables["amputations"]["share_of_eligible"].tolist() == [pytest.approx(0.3, abs=0.01)]
     assert not results.people.imputations
-    assert set(results.tables) <= set(TABLES)
+    assert set(results.tables) <= set(COLUMNS)
 
 
 def test_a_note_on_the_data_counts_once_however_many_batches_make_it(tmp_path, as_if_long):
@@ -146,7 +149,7 @@ def test_screening_scores_everyones_ability_by_each_method(tmp_path):
     total = pd.read_csv(tmp_path / "cohort.csv").filter(like="q").mean(axis=1)
     assert scores["method"].unique().tolist() == ["none", "mice"]
     assert np.corrcoef(scores["ability"], total[scores["row"]])[0, 1] > 0.9
-    assert set(results.tables) <= set(TABLES)
+    assert set(results.tables) <= set(COLUMNS)
 
 
 def test_a_sensitivity_analysis_starts_from_the_main_result(tmp_path, as_if_long):
@@ -194,6 +197,33 @@ def test_one_failed_batch_fails_its_method_rather_than_pooling_the_rest(tmp_path
     assert rows(results, method="mice")["term"].tolist() == ["intercept", "x1", "x2", "x3=yes"]
     assert rows(results, method="mice")["estimate"].isna().all()
     assert not results.people.imputations
+
+
+@pytest.mark.parametrize("fault", [KeyError, IndexError, ValueError, RuntimeError])
+def test_a_fault_of_the_program_is_not_taken_for_unlucky_data(tmp_path, monkeypatch, fault):
+    def faulty(*_):
+        raise fault
+
+    monkeypatch.setattr(registry, "impute", faulty)
+    with pytest.raises(fault):
+        run(cohort_study(tmp_path))
+
+
+def test_the_record_joins_what_every_repetition_did_and_notes_keep_their_wording(tmp_path, monkeypatch):
+    calls, impute = [], registry.impute
+
+    def recording(sample, method, count, rng, log, sensitivity):
+        calls.append(VariableModel("x1", f"model {len(calls)}", ()))
+        log.append(Message("dropped", "{name} was dropped.")(name=named("x2")))
+        return replace(impute(sample, method, count, rng, log), record=ImputationRecord((calls[-1],)))
+
+    monkeypatch.setattr(registry, "impute", recording)
+    results = run(cohort_study(tmp_path, repetitions=3, amputations=[AT_RANDOM]))
+    assert len(calls) == 3 and results.record.imputations == {"mice": ImputationRecord(tuple(calls))}
+    assert results.wordings["“x2” was dropped."].text(str.upper) == "“X2” was dropped."
+    [exclusion] = results.record.sample.exclusions
+    complete = pd.read_csv(tmp_path / "cohort.csv").dropna(subset=["x1", "x2", "x3"])
+    assert (exclusion.code, exclusion.remaining) == ("incomplete", len(complete))
 
 
 def test_a_scenario_that_removes_nothing_is_not_estimable(tmp_path):

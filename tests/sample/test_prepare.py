@@ -144,11 +144,6 @@ def test_faults_of_the_data_show_before_an_analysis_is_chosen(tmp_path, table):
     assert {"no-outcome", "repeated-rows"} <= {finding.code for finding in findings}
 
 
-def test_a_model_must_suit_its_variable(tmp_path, table):
-    methods = [{"kind": "mice", "models": {"x": "logistic"}}]
-    assert "pmm or normal" in first_refusal(study_on(tmp_path, table, analysis=regression(), methods=methods)).message
-
-
 def test_a_subset_can_leave_two_of_an_outcomes_three_levels(tmp_path):
     columns = {"y": ["normal", "mci", "dementia"] * 4, "x": np.arange(12) + 0.5}
     subset = [{"variable": "y", "levels": ["normal", "dementia"]}]

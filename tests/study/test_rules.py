@@ -33,7 +33,6 @@ def test_sound_studies_pass():
         (REGRESSION, ("analysis", "sites"), "common", "site"),
         (REGRESSION, ("analysis", "splines"), {"x": 9}, "from 3 to 7"),
         (REGRESSION, ("methods", 2), {"kind": "mice"}, "“mice” appears more than once"),
-        (REGRESSION, ("methods", 2), {"kind": "cqi"}, "site column"),
         (REGRESSION, ("methods", 1, "imputations"), 0, "from 1 to 10,000"),
         (REGRESSION, ("sensitivity",), {"variable": "x", "shifts": [0]}, "other than 0"),
     ],

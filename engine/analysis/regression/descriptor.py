@@ -1,0 +1,57 @@
+"""Regression, as the rest of Lacuna knows it."""
+
+from collections.abc import Iterator
+
+from engine.analysis.contract import AnalysisDescriptor, Workload
+from engine.analysis.regression.advice import check_sensitivity
+from engine.analysis.regression.analysis import RegressionAnalysis
+from engine.analysis.regression.overlap import check_overlap
+from engine.findings import Finding
+from engine.regression.terms import AUC
+from engine.sample.sample import Sample
+from engine.study.regression import Regression
+from engine.study.study import Study
+from engine.tables import Tables
+from engine.tables.regression import TermRow
+
+
+def _settings(study: Study) -> Regression:
+    assert isinstance(study.analysis, Regression)
+    return study.analysis
+
+
+def _check(study: Study, sample: Sample) -> Iterator[Finding]:
+    if study.synthesis is None and any(method.imputes for method in study.methods):
+        yield from check_overlap(sample, _settings(study), study.methods)
+    if study.sensitivity is not None:
+        yield from check_sensitivity(sample, _settings(study), study.sensitivity)
+
+
+def _forecast(study: Study, sample: Sample) -> Workload:
+    spec = _settings(study)
+    terms = 1 + sum(max(len(sample.variables[name].levels) - 1, 1) for name in spec.predictors)
+    passes = {"linear": 1, "logistic": 5, "poisson": 5, "cox": 12}[spec.model]
+    fit = passes * sample.size * (1e-8 + 1e-9 * terms + 5e-11 * terms**2)
+    return Workload(1e-3, 1e-3 + fit, 2e-5 + fit, 0, terms, terms)
+
+
+def _watched_term(study: Study, described: Tables) -> str:
+    """The exposure's first term. No single term of a curve has a conclusion to change, so a curve comes last."""
+    spec, shifted = _settings(study), study.sensitivity and study.sensitivity.variable
+    exposure, curved = spec.exposure or spec.predictors[0], {*spec.squares, *spec.splines}
+
+    def rank(term: TermRow) -> tuple[bool, ...]:
+        return term["variable"] in curved, term["variable"] != exposure, term["variable"] != shifted
+
+    terms = [term for term in described["terms"] if term["role"] in ("linear", "level")]
+    return min(terms, key=rank)["term"] if terms else exposure
+
+
+ANALYSIS = AnalysisDescriptor(
+    check=_check,
+    forecast=_forecast,
+    set_up=RegressionAnalysis,
+    record=lambda study, analysis, frames: getattr(analysis, "record", None),
+    measures=(AUC,),
+    watched_term=_watched_term,
+)
