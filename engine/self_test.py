@@ -15,6 +15,7 @@ from engine.report.export import FORMATS, export
 from engine.results import Results
 from engine.run.archive import load_results, save_results
 from engine.run.runner import run_study
+from engine.study.methods import IMPUTING
 from engine.study.study import Study, Task
 
 Check = tuple[str, Callable[[], None]]
@@ -51,7 +52,7 @@ def small_studies(folder: Path) -> dict[Task, Study]:
         table[item] = np.digitize(ability - BIAS * group * (item == "item1") + rng.normal(size=rows), [-0.7, 0.7])
     table.to_csv(folder / "simulated.csv", index=False)
 
-    methods = [{"kind": "none"}, *({"kind": kind, "imputations": 5} for kind in ("mice", "hot_deck", "mvn", "cqi"))]
+    methods = [{"kind": "none"}, *({"kind": kind, "imputations": 5} for kind in IMPUTING)]
     cohort = Study.model_validate(
         {
             "data": {"file": str(folder / "simulated.csv"), "site": "site"},

@@ -45,9 +45,9 @@ def decoded(value: Any) -> Any:
     if container := {"dict": dict, "tuple": tuple, "frozenset": frozenset}.get(name):
         return container(parts)
     kind = _engine_class(name)
-    if is_dataclass(kind):
-        return kind(**{field.name: part for field, part in zip(fields(kind), parts, strict=True) if field.init})
-    return kind(*parts)
+    if issubclass(kind, Enum | tuple):
+        return kind(*parts)
+    return kind(**{field.name: part for field, part in zip(fields(kind), parts, strict=True) if field.init})
 
 
 def _engine_class(name: str) -> Any:

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Floats, Mask, Row, Tables
-from engine.cohort.variable import Variable
+from engine.arrays import Mask
 from engine.sample.prepare import Prepared
 from engine.sample.roles import ANALYSED
 from engine.sample.sample import FEWEST_SUMMARISED, Sample
+from engine.tables import Tables
+from engine.tables.common import DescriptiveRow, FlowRow, MissingRow, PatternRow
 
 MOST_PATTERNS = 15
 
@@ -21,7 +22,7 @@ def describe_sample(prepared: Prepared) -> Tables:
         for name, role in prepared.record.roles.items()
         if role not in ("site", "selector")
     }
-    missing = [
+    missing: list[MissingRow] = [
         {
             "group": "",
             "variable": name,
@@ -50,11 +51,12 @@ def describe_sample(prepared: Prepared) -> Tables:
     return {"flow": _flow(prepared), "missing": missing, "patterns": patterns, "descriptives": descriptives}
 
 
-def _flow(prepared: Prepared) -> list[Row]:
+def _flow(prepared: Prepared) -> list[FlowRow]:
     def title(name: str) -> str:
         return prepared.variables[name].title if name in prepared.variables else name
 
-    flow = [{"group": "", "step": "Rows in the data", "left_out": 0, "remaining": prepared.record.rows_read}]
+    read = prepared.record.rows_read
+    flow: list[FlowRow] = [{"group": "", "step": "Rows in the data", "left_out": 0, "remaining": read}]
     for each in prepared.record.exclusions:
         step = f"Left out: {each.reason.text(title)}"
         flow.append({"group": each.group, "step": step, "left_out": each.left_out, "remaining": each.remaining})
@@ -72,7 +74,7 @@ def _as_read(comparison: Sample, whole: Sample) -> Sample:
     )
 
 
-def _by_level(sample: Sample, names: Sequence[str], by: str, split: str, label: str) -> Iterator[Row]:
+def _by_level(sample: Sample, names: Sequence[str], by: str, split: str, label: str) -> Iterator[DescriptiveRow]:
     others = [name for name in names if name != by]
     for index, level in enumerate(sample.variables[by].levels):
         if (rows := sample.columns[by] == index).any():
@@ -81,44 +83,48 @@ def _by_level(sample: Sample, names: Sequence[str], by: str, split: str, label: 
         yield from _column(sample, others, rows, split, label, "(missing)")
 
 
-def _column(sample: Sample, names: Sequence[str], rows: Mask, split: str, by: str, column: str) -> Iterator[Row]:
+def _column(
+    sample: Sample, names: Sequence[str], rows: Mask, split: str, by: str, column: str
+) -> Iterator[DescriptiveRow]:
     for name in names:
         values = sample.columns[name][rows & sample.observed(name)]
-        head = {
-            "split": split,
-            "by": by,
-            "column": column,
-            "rows": int(rows.sum()),
-            "variable": name,
-            "level": "",
-            "observed": len(values),
-            "missing": int(np.sum(rows & sample.missing(name))),
-            **dict.fromkeys(("count", "share", "mean", "sd", "median", "q1", "q3"), np.nan),
-        }
-        yield from (head | summary for summary in _summaries(sample.variables[name], values))
+        variable, missing = sample.variables[name], int(np.sum(rows & sample.missing(name)))
+        mean = sd = q1 = median = q3 = np.nan
+        counts = [np.nan] * (len(variable.levels) or 1)
+        if variable.categorical and not 0 < len(values) < FEWEST_SUMMARISED:
+            counts = np.bincount(values.astype(int), minlength=len(variable.levels)).tolist()
+        elif len(values) >= FEWEST_SUMMARISED:
+            mean, sd = float(values.mean()), float(values.std(ddof=1))
+            q1, median, q3 = np.quantile(values, [0.25, 0.5, 0.75])
+        for level, count in zip(variable.levels or [""], counts, strict=False):
+            yield {
+                "split": split,
+                "by": by,
+                "column": column,
+                "rows": int(rows.sum()),
+                "variable": name,
+                "level": level,
+                "observed": len(values),
+                "missing": missing,
+                "count": count,
+                "share": count / len(values) if len(values) else np.nan,
+                "mean": mean,
+                "sd": sd,
+                "median": median,
+                "q1": q1,
+                "q3": q3,
+            }
 
 
-def _summaries(variable: Variable, values: Floats) -> Iterator[Row]:
-    if 0 < len(values) < FEWEST_SUMMARISED:
-        yield from ({"level": level} for level in variable.levels or [""])
-    elif variable.categorical:
-        counts = np.bincount(values.astype(int), minlength=len(variable.levels))
-        for level, count in zip(variable.levels, counts.tolist(), strict=True):
-            yield {"level": level, "count": count, "share": count / len(values) if len(values) else np.nan}
-    elif not len(values):
-        yield {}
-    else:
-        q1, median, q3 = np.quantile(values, [0.25, 0.5, 0.75])
-        yield {"mean": values.mean(), "sd": values.std(ddof=1), "median": median, "q1": q1, "q3": q3}
-
-
-def _patterns(sample: Sample, names: Sequence[str]) -> list[Row]:
+def _patterns(sample: Sample, names: Sequence[str]) -> list[PatternRow]:
     if not names:
         return []
     digits = np.column_stack([sample.missing(name) for name in names]).view(np.uint8) + np.uint8(ord("0"))
     patterns, counts = np.unique(digits.view(f"S{len(names)}"), return_counts=True)
     order = np.argsort(-counts, kind="stable")
-    rows = [{"group": "", "pattern": patterns[i].decode(), "rows": int(counts[i])} for i in order[:MOST_PATTERNS]]
+    rows: list[PatternRow] = [
+        {"group": "", "pattern": patterns[i].decode(), "rows": int(counts[i])} for i in order[:MOST_PATTERNS]
+    ]
     if rest := int(counts[order[MOST_PATTERNS:]].sum()):
         rows.append({"group": "", "pattern": "other", "rows": rest})
     return rows

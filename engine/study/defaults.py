@@ -22,20 +22,23 @@ def new_study(task: Task, previous: Study | None = None) -> Study:
     study = previous or Study()
     kept = study.analysis
     regression = kept if isinstance(kept, Regression) else Regression()
+    further = study.analyses[1:]  # the user is asked before these go
     changes: dict[str, Any] = {"repetitions": 1, "amputations": (), "synthesis": None, "sensitivity": None}
     match task:
         case "cohort":
-            changes |= {"analyses": (regression.model_copy(update={"crude": True}),), "methods": Study().methods}
+            changes["analyses"] = (regression.model_copy(update={"crude": True}), *further)
+            changes["methods"] = Study().methods
         case "screening":
-            changes |= {"analyses": (kept if isinstance(kept, Dif) else Dif(),), "methods": (NoImputation(),)}
+            changes["analyses"] = (kept if isinstance(kept, Dif) else Dif(), *further)
+            changes["methods"] = (NoImputation(),)
         case "stress_test":
             analysis = kept if isinstance(kept, Dif) or kept.outcome else Dif()
-            changes |= {"analyses": (analysis,), "methods": _STRESS_METHODS, "amputations": _STRESS_SCENARIOS}
+            changes |= {"analyses": (analysis, *further), "methods": _STRESS_METHODS, "amputations": _STRESS_SCENARIOS}
             changes["repetitions"] = _STRESS_REPETITIONS[analysis.kind]
         case "simulation":
             across_sites = (Cqi(imputations=20),) if study.data.site_column else ()
             changes |= {
-                "analyses": (regression,),
+                "analyses": (regression, *further),
                 "methods": (NoImputation(), Mice(imputations=20), Mvn(imputations=20), *across_sites),
                 "amputations": (Amputation(rates=(0.3,)),),
                 "synthesis": Synthesis(),
@@ -50,7 +53,7 @@ def with_analysis(study: Study, kind: Literal["regression", "dif"]) -> Study:
         return study
     return study.model_copy(
         update={
-            "analyses": (Dif() if kind == "dif" else Regression(),),
+            "analyses": (Dif() if kind == "dif" else Regression(), *study.analyses[1:]),
             "amputations": tuple(each.model_copy(update={"variable": None, "where": {}}) for each in study.amputations),
             "repetitions": _STRESS_REPETITIONS[kind],
         }

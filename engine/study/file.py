@@ -119,7 +119,8 @@ def _key(error: ErrorDetails, content: Any) -> Key:
     key: list[str | int] = []
     part: Any
     for part in error["loc"]:
-        if (isinstance(content, dict) and part in content) or (isinstance(content, list) and isinstance(part, int)):
+        in_list = isinstance(content, list) and part in range(len(content))
+        if in_list or (isinstance(content, dict) and part in content):
             key.append(part)
             content = content[part]
     return (*key, error["loc"][-1]) if error["type"] == "missing" else tuple(key)

@@ -26,7 +26,8 @@ def check_several(study: Study) -> Iterator[Finding]:
             "A study can hold several analyses only if all are regressions on the observed data. A test for item "
             "bias, a stress test or a simulation needs a study of its own."
         )
-        yield refusal("several-analyses", message, ("analysis",))
+        first = Answer("Keep only the first analysis", {("analysis",): study.analysis})
+        yield refusal("several-analyses", message, ("analysis",), answers=[first])
 
 
 def check_settings(study: Study) -> list[Finding]:

@@ -36,7 +36,7 @@ class Study(Section):
     follow_up: FollowUp | None = None
     skips: tuple[Skip, ...] = ()
     table_one_by: str | None = None
-    analyses: tuple[AnyAnalysis, ...] = Field((Regression(),), alias="analysis", min_length=1)
+    analyses: tuple[AnyAnalysis, ...] = Field((Regression(),), alias="analysis")
     imputation: Imputation = Imputation()
     methods: tuple[Method, ...] = (NoImputation(), Mice())
     sensitivity: Sensitivity | None = None
@@ -46,7 +46,7 @@ class Study(Section):
     @field_validator("analyses", mode="before")
     @classmethod
     def _one_or_several(cls, given: object) -> object:
-        return given if isinstance(given, list | tuple) else [given]
+        return given if given and isinstance(given, list | tuple) else [given]
 
     @property
     def analysis(self) -> Regression | Dif:

@@ -8,6 +8,7 @@ import statsmodels.formula.api as smf
 from engine.analysis.regression.analysis import RegressionAnalysis
 from engine.cohort.cohort import open_cohort
 from engine.run.check import check_study
+from engine.study.defaults import new_study
 from engine.study.file import parse_study, read_study, study_text
 from tests.benchmarks.cohorts import cohort_frame
 from tests.run.studies import AT_RANDOM, ITEMS, assert_same_tables, cohort_study, run
@@ -124,6 +125,13 @@ def test_an_answer_changes_its_own_analysis(tmp_path):
     study, found = checked(tmp_path, NARROW | {"firth": True}, OTHER | {"firth": True})
     [finding] = [finding for finding in found.findings if finding.blocks]
     assert [spec.firth for spec in study.changed(finding.answers[0].changes).analyses] == [True, False]
+
+
+def test_another_task_asks_before_it_drops_an_analysis(tmp_path):
+    study = new_study("simulation", read_study(cohort_study(tmp_path, analysis=[NARROW, WIDE])))
+    assert [spec.name for spec in new_study("cohort", study).analyses] == ["Model 1", "Model 2"]
+    [finding] = check_study(study, open_cohort(study)).findings
+    assert [spec.name for spec in study.changed(finding.answers[0].changes).analyses] == ["Model 1"]
 
 
 def test_the_study_is_saved_as_it_was_written(tmp_path):
