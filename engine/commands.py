@@ -75,7 +75,7 @@ def _run(options: Namespace) -> None:
     from engine.output_folder import check_folder
     from engine.run.runner import run_study
 
-    check_folder(options.out, [options.file, *_data_files(study)])
+    check_folder(options.out, [options.file, *study.data.paths])
     cohort = open_cohort(study)
     with _terminating_as_interrupt(), ExitStack() as bar:
 
@@ -106,15 +106,11 @@ def _report(options: Namespace) -> None:
     # In the folder of these very results, they and the data of each person stay where they are.
     at_home = (folder / SAVED_RESULTS).exists() and (folder / SAVED_RESULTS).samefile(options.file)
     outputs = REPORTED if at_home else OUTPUTS
-    check_folder(folder, [options.file, *_data_files(results.study)], outputs)
+    check_folder(folder, [options.file, *results.study.data.paths], outputs)
     report = build_report(results)
     _make_room(results, folder, ["report.*", "figures/*"], outputs)
     export(results, report, folder, FORMATS)
     _conclude(results, folder)
-
-
-def _data_files(study: "Study") -> list[Path]:
-    return [Path(file) for file in (study.data.file, *study.data.files.values()) if file]
 
 
 def _make_room(results: "Results", folder: Path, beside_tables: list[str], outputs: tuple[str, ...]) -> None:

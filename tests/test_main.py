@@ -11,7 +11,7 @@ import pytest
 from engine.output_folder import make_room
 from engine.run.archive import load_results
 from main import main
-from tests.run.studies import AT_RANDOM, NONE, battery_study, cohort_study
+from tests.run.studies import AT_RANDOM, NARROW, NONE, OTHER, WIDE, battery_study, cohort_study
 
 ROOT = Path(__file__).parents[1]
 
@@ -85,6 +85,15 @@ def test_report_refuses_what_is_not_saved_results(tmp_path, capsys, name):
     cohort_study(tmp_path)
     assert main(["report", str(tmp_path / name), "--out", str(tmp_path / "out")]) == 2
     assert name in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
+def test_each_set_of_imputations_is_exported_under_its_analysis(tmp_path):
+    study, out = cohort_study(tmp_path, analysis=[NARROW, WIDE, OTHER]), tmp_path / "out"
+    assert lacuna(study, out, "--tables-only", "--imputed-data", "stata") == 0
+    wide, other = sorted((out / "personal-data").iterdir())
+    assert "model" in wide.name.casefold() and "other" in other.name.casefold()
+    assert pd.read_stata(wide).query("imputation > 0")["x1"].notna().all()
+    assert pd.read_stata(other).query("imputation > 0")["x1"].isna().any()
 
 
 def test_among_other_files_only_those_in_the_way_are_moved(tmp_path):

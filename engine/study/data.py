@@ -1,5 +1,6 @@
 """Where the data are, and how to read them."""
 
+from pathlib import Path
 from typing import Literal
 
 from engine.study.section import Kind, Level, Section
@@ -22,6 +23,10 @@ class Data(Section):
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
     repeated_names: Literal["numbered"] | None = None  # the second "age" is "age (2)"
+
+    @property
+    def paths(self) -> list[Path]:
+        return [Path(file) for file in (self.file, *self.files.values()) if file]
 
     @property
     def site_column(self) -> str | None:

@@ -13,6 +13,10 @@ MICE = {"kind": "mice", "imputations": 5, "iterations": 2}
 HOT_DECK = {"kind": "hot_deck", "imputations": 3}
 AT_RANDOM = {"mechanism": "random", "variable": "x1", "rates": [0.3]}
 ITEMS = ["q1", "q2", "q3", "q4"]
+DIED = {"kind": "regression", "model": "logistic", "outcome": "died"}
+NARROW = DIED | {"name": "Model 1", "predictors": ["x1"]}
+WIDE = DIED | {"name": "Model 2", "predictors": ["x1", "x2", "x3"]}
+OTHER = {"kind": "regression", "name": "Other", "outcome": "x2", "predictors": ["x3"]}
 
 
 def cohort_study(folder, *, frame=None, **settings):

@@ -11,12 +11,7 @@ from engine.run.check import check_study
 from engine.study.defaults import new_study
 from engine.study.file import parse_study, read_study, study_text
 from tests.benchmarks.cohorts import cohort_frame
-from tests.run.studies import AT_RANDOM, ITEMS, assert_same_tables, cohort_study, run
-
-DIED = {"kind": "regression", "model": "logistic", "outcome": "died"}
-NARROW = DIED | {"name": "Model 1", "predictors": ["x1"]}
-WIDE = DIED | {"name": "Model 2", "predictors": ["x1", "x2", "x3"]}
-OTHER = {"kind": "regression", "name": "Other", "outcome": "x2", "predictors": ["x3"]}
+from tests.run.studies import AT_RANDOM, DIED, ITEMS, NARROW, OTHER, WIDE, assert_same_tables, cohort_study, run
 
 
 def estimate(results, analysis, method, term="x1"):
