@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from engine.arrays import Floats, Integers, Row
+from engine.arrays import Floats, Integers
+from engine.tables.common import JointTest
 
 GRID = np.linspace(0, 1, 33)
 ZOOMS = 7  # each narrows the search sixteenfold, down to where the likelihood is flat to rounding
@@ -88,7 +89,7 @@ def common_vector(estimates: Floats, covariances: Floats) -> tuple[Floats, Float
     return (covariance @ weighted)[..., 0], covariance
 
 
-def random_test(estimates: Floats, covariances: Floats) -> Row:
+def random_test(estimates: Floats, covariances: Floats) -> JointTest:
     """That k random effects all have mean zero, from more than k sites that each have every term.
 
     The covariance between sites is the moment estimate of Chen, Manning and Dupuis (2012). The test is Hotelling's,

@@ -1,15 +1,17 @@
 """Rubin's rules, with the degrees of freedom of Barnard and Rubin (1999), and the joint test D1."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from scipy import special
 
-from engine.arrays import Floats, Row
+from engine.arrays import Floats
+from engine.tables.common import JointTest, PooledEstimate
 
 Z = float(special.ndtri(0.975))
 STABLE_TO = 0.05  # how far a standard error may vary between runs
+NO_TEST = JointTest(statistic=np.nan, df1=np.nan, df2=np.nan, p=np.nan)
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,11 @@ class Pooled:
     mcse: Floats
     imputations_needed: Floats
 
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[PooledEstimate]:
         shown = replace(self, df=np.where(np.isinf(self.df), np.nan, self.df))
         names = [field.name for field in fields(self)]
         columns = [getattr(shown, name).tolist() for name in names]
-        return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
+        return [cast(PooledEstimate, dict(zip(names, values, strict=True))) for values in zip(*columns, strict=True)]
 
     def with_imputation_error(self, fmi: Floats, between: Floats, m: int) -> Self:
         """The number of imputations needed is von Hippel's (2020), at the upper confidence limit of `fmi`."""
@@ -72,7 +74,7 @@ def inference(estimate: Floats, se: Floats, df: Floats) -> Pooled:
     return Pooled(estimate, se, df, estimate - margin, estimate + margin, p, none, none, none)
 
 
-def joint_test(estimates: Floats, covariances: Floats, complete_df: float = np.inf) -> Row:
+def joint_test(estimates: Floats, covariances: Floats, complete_df: float = np.inf) -> JointTest:
     """D1, that k terms are all zero, from imputations × k and imputations × k × k. One row gives the Wald test.
 
     Gives `statistic` (an F), `df1`, `df2` (NaN where infinite) and `p`; all are NaN if the test cannot be made.
@@ -80,7 +82,7 @@ def joint_test(estimates: Floats, covariances: Floats, complete_df: float = np.i
     m, k = estimates.shape
     within = covariances.mean(axis=0)
     if not (k and np.isfinite(estimates).all() and _positive_definite(within)):
-        return dict.fromkeys(("statistic", "df1", "df2", "p"), np.nan)
+        return NO_TEST.copy()
     mean, increase = estimates.mean(axis=0), 0.0
     if (estimates != estimates[0]).any():
         between = (estimates - mean).T @ (estimates - mean) / (m - 1)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -18,31 +19,40 @@ class Block:
     """The first axis of each array is the batch, or has length one if the whole batch shares the array."""
 
     x: Floats  # batch × columns × rows
-    y: Floats  # batch × rows; in a logistic model, the share of a row's people with the event
-    weights: Floats  # batch × rows: how many people each row stands for
-    time: Floats | None = None  # rows
+    y: Floats  # batch × rows; of a binary outcome, it can be the share of a row's people with the event
+    frequencies: Floats  # batch × rows: how many people of the sample each row stands for
+    time: Floats | None = None  # rows, as are the next three
+    entry: Floats | None = None
+    sampling_weights: Floats | None = None  # how many of the population each of those people stands for
+    rows: Integers | None = None  # each row's place in the data, unless rows were collapsed
     products: Floats | None = None  # `_products`, where they are small enough to keep
+
+    @property
+    def weights(self) -> Floats:
+        """Each row's weight in the likelihood."""
+        return self.frequencies if self.sampling_weights is None else self.frequencies * self.sampling_weights
 
     def of(self, members: Integers) -> "Block":
         """The block for some of the batch, given in order."""
-        arrays = (self.x, self.y, self.weights)
+        arrays = (self.x, self.y, self.frequencies)
         if all(len(array) in (1, len(members)) for array in arrays):
             return self
-        x, y, weights = (array if len(array) == 1 else array[members] for array in arrays)
-        return Block(x, y, weights, self.time, self.products)
+        x, y, frequencies = (array if len(array) == 1 else array[members] for array in arrays)
+        return Block(x, y, frequencies, self.time, self.entry, self.sampling_weights, self.rows, self.products)
 
     def pieces(self, count: int) -> Iterator["Block"]:
         _, columns, length = self.x.shape
         keep = self._by_products(count) and columns**2 * length <= 2 * KEPT_PRODUCTS
         size = -(-length // max(1, length // max(512, CACHED_CELLS // max(count, columns))))
+        arrays: Any = (self.x, self.y, self.frequencies, self.time, self.entry, self.sampling_weights, self.rows)
         for start in range(0, length, size):
-            rows = slice(start, start + size)
-            time = None if self.time is None else self.time[rows]
-            piece = Block(self.x[..., rows], self.y[:, rows], self.weights[:, rows], time)
+            cut: Any = [None if array is None else array[..., start : start + size] for array in arrays]
+            piece = Block(*cut)
             yield replace(piece, products=piece._products()) if keep else piece
 
     def predict(self, coefficients: Floats) -> Floats:
-        """Xβ for each member: batch × rows."""
+        """Xβ for each member, as precise as X: batch × rows."""
+        coefficients = coefficients.astype(self.x.dtype, copy=False)
         return coefficients @ self.x[0] if len(self.x) == 1 else (coefficients[:, None] @ self.x)[:, 0]
 
     def sums(self, values: Floats) -> Floats:

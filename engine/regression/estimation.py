@@ -1,14 +1,17 @@
 """From a model's likelihood to estimates and their covariance, saying for each term if it cannot be estimated."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Protocol
 
 import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
 from engine.models.newton import Likelihood, maximise, restricted
 from engine.models.rank import independent, null_space
+from engine.regression.blocks import Block
+from engine.regression.covariance import SurveyDesign, model_based, sandwich
 
 FLAT = 1e-6  # share of the design's information that is left along a separating direction
 AMPLE = 100.0  # the design counts for at most this much, so that one wild value does not look like separation
@@ -43,18 +46,34 @@ class Solution:
     dispersion: Floats
 
 
-class Model(Protocol):
-    """A batch of data sets whose columns are of about unit size."""
+class Estimator(ABC):
+    """A family's likelihood for `count` data sets, whose columns are of about unit size."""
 
+    count: int
+
+    @abstractmethod
+    def likelihood(self, points: Floats, members: Integers) -> tuple[Floats, Floats, Floats]:
+        """The log likelihood for a dispersion of one, its gradient and the information: a `newton.Likelihood`."""
+
+    @abstractmethod
     def cross(self) -> Floats:
         """XᵀX, whose rank is the model's: batch × columns × columns."""
-        ...
 
+    @abstractmethod
     def solve(self, cross: Floats, free: Mask, start: Floats | None) -> Solution: ...
 
+    @abstractmethod
+    def scores(self, point: Floats) -> Iterator[tuple[Block, Floats]]:
+        """Each block, with its rows' weighted scores: batch × columns × rows."""
+
     def score_products(self, point: Floats, free: Mask) -> Floats:
-        """The middle of the sandwich."""
-        ...
+        """The middle of the sandwich, if people are independent."""
+        return np.asarray(sum(scores @ scores.mT for _, scores in self.scores(point)))
+
+    def row_scores(self, point: Floats) -> tuple[Integers, Floats]:
+        """The rows that enter the likelihood, and their scores. Collapsed rows have none of their own."""
+        rows, scores = zip(*((block.rows, scores) for block, scores in self.scores(point)), strict=True)
+        return np.concatenate(rows), np.concatenate(scores, axis=2)
 
 
 @dataclass(frozen=True)
@@ -62,43 +81,55 @@ class Estimates:
     """The first axis is the batch. Where a term has a `failure`, its numbers mean nothing."""
 
     point: Floats  # coefficients of the columns
+    covariance: Floats  # of `point`
     values: Floats  # of the terms
-    covariance: Floats
+    variances: Floats
     failure: Integers
     rank: Integers
     dispersion: Floats
 
 
-def estimate(model: Model, to_terms: Floats, *, robust: bool = False, start: Floats | None = None) -> Estimates:
+def estimate(
+    estimator: Estimator,
+    to_terms: Floats,
+    *,
+    robust: bool = False,
+    survey: SurveyDesign | None = None,
+    start: Floats | None = None,
+) -> Estimates:
     """Fit the model. `to_terms` turns the columns' coefficients into the terms that are reported.
 
     A term is estimable if the likelihood pins it down, whatever happens to the other terms.
     """
-    cross = model.cross()
+    cross = estimator.cross()
     free = independent(cross)
-    solution = model.solve(cross, free, start)
+    solution = estimator.solve(cross, free, start)
     inverse, separated = _inverse(solution.information, cross, free, to_terms)
     failure = np.where(separated, Failure.SEPARATED, Failure.NONE).astype(np.int8)
-    bread = to_terms @ inverse
-    covariance = bread @ to_terms.T * solution.dispersion[:, None, None]
-    if robust:
-        expected = np.diagonal(covariance, axis1=1, axis2=2)
+    covariance = model_based(inverse, solution.dispersion)
+    variances = np.vecdot(to_terms @ covariance, to_terms)
+    if robust or survey:
         with np.errstate(all="ignore"):  # a member that did not converge may overflow
-            covariance = bread @ model.score_products(solution.point, free) @ bread.mT
-        failure[~(np.diagonal(covariance, axis1=1, axis2=2) > FLAT * expected) & ~separated] = Failure.NO_RESIDUALS
+            if survey:
+                products = survey.score_products(*estimator.row_scores(solution.point))
+            else:
+                products = estimator.score_products(solution.point, free)
+            covariance = sandwich(inverse, products)
+            expected, variances = variances, np.vecdot(to_terms @ covariance, to_terms)
+        failure[~(variances > FLAT * expected) & ~separated] = Failure.NO_RESIDUALS
     if not free.all():
         failure[aliased(cross, free, to_terms)] = Failure.ALIASED
     if (failed := solution.failure > 0).any():
         failure[failed] = np.where(separated[failed].any(axis=1), Failure.SEPARATED, solution.failure[failed])[:, None]
     values = solution.point @ to_terms.T
-    return Estimates(solution.point, values, covariance, failure, free.sum(axis=1), solution.dispersion)
+    return Estimates(solution.point, covariance, values, variances, failure, free.sum(axis=1), solution.dispersion)
 
 
 def aliased(cross: Floats, free: Mask, to_terms: Floats) -> Mask:
     """Terms that can change without changing any fitted value."""
     changes = null_space(cross, free)
-    scale = np.abs(to_terms).max(axis=1)[:, None] * np.abs(changes).max(axis=1)[:, None, :]
-    return (np.abs(to_terms @ changes) > 1e-6 * scale).any(axis=2)
+    changes[np.abs(changes) < 1e-6 * np.abs(changes).max(axis=1, keepdims=True)] = 0  # rounding error
+    return np.any(np.abs(to_terms @ changes) > 1e-6 * np.abs(to_terms) @ np.abs(changes), axis=2)
 
 
 def _inverse(information: Floats, cross: Floats, free: Mask, to_terms: Floats) -> tuple[Floats, Mask]:
@@ -124,7 +155,7 @@ def _inverse(information: Floats, cross: Floats, free: Mask, to_terms: Floats) -
     return (inverse if free.all() else inverse * free[:, None] * free[..., None]), separated
 
 
-def climb(likelihood: Likelihood, free: Mask, start: Floats, tolerance: float = FLAT / 20) -> Solution:
+def maximum_likelihood(likelihood: Likelihood, free: Mask, start: Floats, tolerance: float = FLAT / 20) -> Solution:
     """Maximise a batch of like data sets. A rough fit of the first one gives them all their start."""
     count = len(free)
     if count > 2:

@@ -7,10 +7,10 @@ import numpy as np
 
 from engine.arrays import Integers
 from engine.cohort.variable import Column, Variable
-from engine.findings import Log, Refusal, note, refusal
-from engine.sample.curves import curve_derivations
+from engine.findings import Log, Refusal, named, note, refusal
+from engine.regression.messages import KNOTS
+from engine.regression.model import AnalysisModel
 from engine.sample.derived import derivation, needs_positive
-from engine.sample.follow_up import nelson_aalen
 from engine.sample.levels import distinct
 from engine.sample.roles import Use, never_imputed
 from engine.sample.sample import Derivation, Sample
@@ -20,7 +20,7 @@ from engine.study.regression import Regression
 from engine.study.study import Study
 from engine.wording import counted, listed, quoted
 
-CUMULATIVE_HAZARD = "Nelson–Aalen cumulative hazard"
+CUMULATIVE_HAZARD = "Nelson–Aalen cumulative hazard"  # for tests/imputation/test_pitfalls.py alone
 
 
 def assemble(study: Study, used: Mapping[str, Column], uses: Mapping[str, Use], rows: Integers, log: Log) -> Sample:
@@ -108,7 +108,6 @@ def _derivation(study: Study, name: str, columns: Mapping[str, Column], log: Log
 
 
 def _for_regression(sample: Sample, spec: Regression, log: Log) -> Sample:
-    curves = {}
     for name in (*spec.squares, *spec.splines):
         key = ("analysis", "squares" if name in spec.squares else "splines")
         if sample.variables[name].categorical or sample.missing(name).any():
@@ -116,16 +115,6 @@ def _for_regression(sample: Sample, spec: Regression, log: Log) -> Sample:
                 f"A square or spline needs a continuous variable with no missing values; {quoted(name)} is not one."
             )
             raise Refusal(refusal("curve", message, key))
-        curves[name] = curve_derivations(Column(sample.variables[name], sample.columns[name]), spec, log)
-    added = [each for derivations in curves.values() for each in derivations]
-    predictors = tuple(name for name in sample.predictors if name not in sample.auxiliaries)
-    if spec.model == "cox" and spec.time:
-        added.append(Derivation(CUMULATIVE_HAZARD, (spec.time, spec.outcome), nelson_aalen))
-        predictors = tuple(name for name in predictors if name != spec.time)
-    if taken := [each.name for each in added if each.name in sample.columns]:
-        message = f"The data already have a column {quoted(taken[0])}, a name that this model needs for its own term."
-        raise Refusal(refusal("name-taken", message, ("analysis", "predictors")))
-
     strata = tuple(dict.fromkeys(interaction.by for interaction in spec.interactions))
     for name in strata:
         if not sample.variables[name].categorical or sample.missing(name).any():
@@ -133,26 +122,34 @@ def _for_regression(sample: Sample, spec: Regression, log: Log) -> Sample:
                 f"An interaction must be with a categorical variable with no missing values; {quoted(name)} is not one."
             )
             raise Refusal(refusal("interaction", message, ("analysis", "interactions")))
+    model = sample.analysis_model(spec)
+    for name, knots in model.knots.items():
+        places = listed(f"{knot:.4g}" for knot in knots)
+        log.append(KNOTS(("analysis", "splines", name), variable=named(name), places=places))
+    return _with_model_columns(replace(sample, model=model, strata=strata), model)
+
+
+def _with_model_columns(sample: Sample, model: AnalysisModel) -> Sample:
+    """The curves, and what stands in for follow-up time, as predictors of imputation models."""
+    spec, stand_in = model.spec, model.family.stand_in
+    added = [Derivation(basis.name, (basis.variable,), basis.raw) for basis in model.curves]
+    labels = {basis.name: f"{sample.variables[basis.variable].title}, {basis.part}" for basis in model.curves}
+    predictors = [name for name in sample.predictors if name not in sample.auxiliaries]
+    if stand_in and spec.time:
+        added.append(Derivation(stand_in.name, (spec.time, spec.outcome), stand_in.compute))
+        predictors.remove(spec.time)
+    variables, columns = dict(sample.variables), dict(sample.columns)
+    for each in added:
+        if each.name in columns:
+            taken = quoted(each.name)
+            message = f"The data already have a column {taken}, a name that this model needs for its own term."
+            raise Refusal(refusal("name-taken", message, ("analysis", "predictors")))
+        variables[each.name] = Variable(each.name, "continuous", label=labels.get(each.name, ""))
+        columns[each.name] = each.compute(*(columns[name] for name in each.inputs))
     return replace(
         sample,
-        variables={**sample.variables, **{each.name: _added_variable(each, sample) for each in added}},
-        columns={
-            **sample.columns,
-            **{each.name: each.compute(*map(sample.columns.get, each.inputs)) for each in added},
-        },
+        variables=variables,
+        columns=columns,
         predictors=(*predictors, *(each.name for each in added), *sample.auxiliaries),
         derivations=(*sample.derivations, *added),
-        curves={name: tuple(each.name for each in derivations) for name, derivations in curves.items()},
-        outcome=spec.outcome,
-        time=spec.time,
-        poisson=spec.model == "poisson",
-        strata=strata,
     )
-
-
-def _added_variable(added: Derivation, sample: Sample) -> Variable:
-    source = sample.variables[added.inputs[0]]
-    if added.name == CUMULATIVE_HAZARD:
-        return Variable(added.name, "continuous")
-    suffix = added.name.removeprefix(source.name)
-    return Variable(added.name, "continuous", label=source.title + (", squared" if suffix == "^2" else f",{suffix}"))

@@ -1,12 +1,12 @@
-"""Follow-up time: building it, and the cumulative hazard that stands in for it in imputation."""
+"""Building follow-up time from entry, the time of the event and the end of the study."""
 
 from datetime import date
 
 import numpy as np
 
-from engine.arrays import Floats
 from engine.cohort.variable import Column, Variable
 from engine.findings import Refusal, note, refusal
+from engine.regression.risk_sets import nelson_aalen  # noqa: F401  for tests/validation/cohorts.py alone
 from engine.sample.lookup import Columns, find
 from engine.study.preparation import FollowUp
 from engine.wording import level_text, quoted
@@ -56,10 +56,3 @@ def _moment(part: str, given: str | float, columns: Columns) -> Column:
         raise Refusal(
             refusal("follow-up", f"{message}, not {quoted(given)}." if given else f"{message}.", key)
         ) from None
-
-
-def nelson_aalen(time: Floats, event: Floats) -> Floats:
-    """The cumulative hazard at each row's own time."""
-    _, moment, leaving = np.unique(time, return_inverse=True, return_counts=True)
-    at_risk = np.cumsum(leaving[::-1])[::-1]
-    return np.cumsum(np.bincount(moment, weights=event) / at_risk)[moment]

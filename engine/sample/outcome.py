@@ -4,16 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.cohort.variable import Column
-from engine.findings import Answer, Refusal, note, question, refusal, warning
+from engine.cohort.variable import Column, Variable
+from engine.findings import Answer, Refusal, note, question, refusal
+from engine.regression.messages import EVENTS_AT_ENTRY
+from engine.regression.registry import FAMILIES, titles
 from engine.sample.levels import as_categorical, distinct, unknown_level
 from engine.sample.lookup import Columns
 from engine.sample.rows import Selection
 from engine.study.preparation import FollowUp
 from engine.study.regression import Regression
+from engine.study.section import Level
 from engine.wording import counted, level_text, listed, quoted
 
-_CLEAR_EVENTS = {("0", "1"): "1", ("no", "yes"): "yes", ("false", "true"): "true"}
+_CLEAR_EVENTS: dict[tuple[str, ...], str] = {("0", "1"): "1", ("no", "yes"): "yes", ("false", "true"): "true"}
 _OUTCOME, _TIME = ("analysis", "outcome"), ("analysis", "time")
 
 
@@ -22,26 +25,24 @@ def typed_outcome(column: Column, spec: Regression) -> Column:
     name, values = column.variable.name, distinct(column.values)
     if len(values) < 2:
         raise Refusal(refusal("constant-outcome", f"The outcome {quoted(name)} does not vary.", _OUTCOME))
-    if spec.model in ("logistic", "cox") or column.variable.categorical:
-        if len(values) > 2:
-            needs = "two" if spec.model in ("logistic", "cox") else "two, or the kind continuous"
-            message = (
-                f"The outcome {quoted(name)} has {len(values):,} different values; a {spec.model} model needs {needs}."
-            )
-            raise Refusal(refusal("outcome-kind", message, _OUTCOME))
-        column = as_categorical(column)
-        return _event_last(column.with_levels(distinct(column.values).astype(int).tolist()), spec)
-    if spec.model == "poisson" and (values[0] < 0 or np.any(values != np.round(values))):
-        message = f"A Poisson model needs counts, but {quoted(name)} has negative or fractional values."
-        raise Refusal(refusal("outcome-kind", message, _OUTCOME))
-    return column
+    family = FAMILIES[spec.model]
+    family.check_outcome(column.variable, values)
+    if not (family.binary or column.variable.categorical):
+        return column
+    column = as_categorical(column)
+    return _event_last(column.with_levels(distinct(column.values).astype(int).tolist()), spec.event)
 
 
-def _event_last(column: Column, spec: Regression) -> Column:
+def clear_event(variable: Variable) -> str | None:
+    """The level that counts as the event unless the study names one."""
+    event = _CLEAR_EVENTS.get(tuple(sorted(level.casefold() for level in variable.levels)))
+    return next((level for level in variable.levels if level.casefold() == event), None)
+
+
+def _event_last(column: Column, event: Level | None) -> Column:
     variable, key = column.variable, ("analysis", "event")
-    event = spec.event
     if event is None:
-        event = _CLEAR_EVENTS.get(tuple(sorted(level.casefold() for level in variable.levels)))  # type: ignore[arg-type]
+        event = clear_event(variable)
     if event is None:
         message = f"Which level of {quoted(variable.name)} is the event: {listed(map(quoted, variable.levels), 'or')}?"
         answers = [Answer(f"The event is {quoted(level)}", {key: level}) for level in variable.levels]
@@ -93,13 +94,10 @@ def keep_followed(outcome: Column, time: Column, spec: Regression, selection: Se
         raise Refusal(refusal("negative-time", message, _TIME))
     for column, key in ((time, _TIME), (outcome, _OUTCOME)):
         selection.leave_out(np.isnan(column.values[selection.rows]), f"{column.variable.title} is missing", key)
-    if spec.model == "poisson":
+    if (family := FAMILIES[spec.model]).time == "offset":
         instant = time.values[selection.rows] == 0
         if count := int(np.sum(outcome.values[selection.rows][instant] > 0)):
-            message = (
-                f"{counted(count, 'row')} with an event had no follow-up time, and cannot enter a Poisson model, so "
-                "rates are understated. Let follow-up start earlier, or use a Cox model."
-            )
-            selection.log.append(warning("events-at-entry", message, _TIME))
+            other = titles(lambda each: each.time == "needed")
+            selection.log.append(EVENTS_AT_ENTRY(_TIME, rows=counted(count, "row"), family=family.title, other=other))
         selection.leave_out(instant, f"{variable.title} is 0", _TIME)
     return time

@@ -1,21 +1,17 @@
 """A first look at a column, and the settings that it suggests."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from engine.cohort.variable import Column, Variable
-from engine.findings import Refusal
+from engine.cohort.variable import Column
 from engine.sample.columns import study_columns
 from engine.sample.conditions import check_condition, holds
 from engine.sample.levels import as_categorical, distinct
 from engine.sample.lookup import Columns, find
-from engine.sample.outcome import typed_outcome
 from engine.sample.prepare import MOST_GROUPS
 from engine.sample.sample import Sample
-from engine.study.regression import Model, Regression
 from engine.study.study import Study
 
 LOG_ODDS_REACH = 2.0  # odds from about a seventh to seven times those under missing at random
@@ -62,21 +58,6 @@ def rows_in_subset(study: Study, cohort: Columns) -> int:
         check_condition(condition, column, ("subset", index))
         kept = kept & holds(condition, column.variable)(column.values)
     return int(kept.sum())
-
-
-def assumed_event(outcome: Variable) -> str | None:
-    """The level that counts as the event unless the study names one."""
-    with suppress(Refusal):
-        each_level = Column(outcome, np.arange(len(outcome.levels), dtype=float))
-        return typed_outcome(each_level, Regression(model="logistic")).variable.levels[1]
-    return None
-
-
-def proposed_model(outcome: Variable, chosen: Model) -> Model:
-    """The usual model for an outcome, unless the one already chosen can suit it."""
-    if outcome.categorical:
-        return "logistic" if chosen == "linear" else chosen
-    return chosen if chosen == "poisson" else "linear"
 
 
 def proposed_shifts(column: Column) -> tuple[float, ...]:

@@ -1,13 +1,15 @@
 """The rows and variables that are analysed, as arrays."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
 from engine.cohort.variable import Variable
+from engine.regression.model import AnalysisModel
+from engine.study.regression import Regression
 from engine.study.section import Where
 
 FEWEST_SUMMARISED = 3  # any summary of one or two people would give their values away
@@ -43,14 +45,26 @@ class Sample:
     predictors: tuple[str, ...] = ()  # of imputation models, beside the site; complete, imputed or derived
     auxiliaries: tuple[str, ...] = ()  # the predictors that are in no analysis; they come after the others
     site: str | None = None  # complete, and every level occurs
-    outcome: str | None = None  # of a regression; if binary, level 1 is the event
-    time: str | None = None  # complete and not negative; positive in a Poisson model
-    poisson: bool = False  # the regression models its outcome's log mean
+    model: AnalysisModel | None = None  # of a regression
     group: str | None = None  # of a DIF analysis; complete, with level 0 the reference and level 1 focal
     strata: tuple[str, ...] = ()  # complete and categorical; imputation runs within their levels
     derivations: tuple[Derivation, ...] = ()  # inputs come before what they feed
     skips: tuple[SkipRule, ...] = ()  # gates come before what they guard
-    curves: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # a predictor's square or spline columns
+
+    @property
+    def outcome(self) -> str | None:
+        """If it is binary, level 1 is the event."""
+        return self.model.spec.outcome if self.model else None
+
+    @property
+    def time(self) -> str | None:
+        """Complete and not negative; positive if it is an offset."""
+        return self.model.spec.time if self.model else None
+
+    @property
+    def poisson(self) -> bool:
+        """For imputation/chained/hazard.py alone, and deleted with it."""
+        return self.model is not None and self.model.family.time == "offset"
 
     @property
     def size(self) -> int:
@@ -66,6 +80,10 @@ class Sample:
         """Roughly, the columns of an imputation model."""
         names = (*self.predictors, *filter(None, [self.site]))
         return 1 + sum(max(len(self.variables[name].levels) - 1, 1) for name in names)
+
+    def analysis_model(self, spec: Regression) -> AnalysisModel:
+        """The sample's own model, or another of its variables."""
+        return AnalysisModel.of(spec, self.variables, self.columns, self.site)
 
     def missing(self, name: str) -> Mask:
         return np.isnan(self.columns[name])

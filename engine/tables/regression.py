@@ -14,6 +14,7 @@ class TermColumns(TypedDict):
     by: str
     by_level: str
     part: str  # which of a curve's terms it is, as its label ends
+    by_part: str  # the same, of `by`
 
 
 class TermRow(InGroup, TermColumns): ...

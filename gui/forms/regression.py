@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QWidget
 
-from engine.sample.overview import assumed_event, complete_rows, proposed_model
+from engine.regression.families.base import Family
+from engine.regression.registry import FAMILIES, proposed_family
+from engine.sample.outcome import clear_event
+from engine.sample.overview import complete_rows
 from engine.sample.prepare import Prepared
-from engine.study.regression import Interaction, Model, Regression
+from engine.study.regression import Interaction, Regression
 from engine.study.study import Task
 from engine.wording import counted
 from gui.forms.controls import Choice, Switch, Typed
@@ -19,13 +22,7 @@ from gui.forms.notation import WHOLE
 from gui.forms.repeating import Entries, Repeater, adder, remover
 from gui.widgets.layout import button, row
 
-MODELS = {"linear": "Linear", "logistic": "Logistic", "poisson": "Poisson", "cox": "Cox"}
-MODEL_HELP = {
-    "linear": "For a measurement. Gives differences in the mean.",
-    "logistic": "For a yes or no outcome. Gives odds ratios.",
-    "poisson": "For counts or events. Gives rate ratios or, with robust errors, risk ratios.",
-    "cox": "For time to an event. Gives hazard ratios.",
-}
+MODELS = {name: family.title[0].upper() + family.title[1:] for name, family in FAMILIES.items()}
 SITES = {
     None: "One model for all sites",
     "common": "Meta-analysis, common effect",
@@ -36,7 +33,6 @@ SITES_HELP = {
     "common": "Fits each site alone, and assumes that all share one true effect.",
     "random": "Fits each site alone, and lets the true effect differ between them.",
 }
-TIMED = ("poisson", "cox")
 KNOTS = 4
 
 
@@ -65,6 +61,11 @@ def _rows_text(rows: Rows | None, task: Task) -> str:
     return f"With imputation the model keeps {share}. Without, it would keep {rows.complete:,}, or {lost} fewer."
 
 
+def chosen_family(editor: Editor) -> Family:
+    """A study file can name an unknown one, which is refused. Meanwhile the forms are those of the first."""
+    return FAMILIES.get(editor.value("analysis", "model")) or next(iter(FAMILIES.values()))
+
+
 def regression_form(editor: Editor, rows: Callable[[], Rows | None]) -> QWidget:
     at = partial(editor.at, "analysis")
     outcome, model, event, time, sites = (at(name) for name in ("outcome", "model", "event", "time", "sites"))
@@ -76,7 +77,11 @@ def regression_form(editor: Editor, rows: Callable[[], Rows | None]) -> QWidget:
 
     def event_level() -> str | None:
         variable = editor.variable(outcome.get())
-        return editor.by_name(event, outcome.get).get() or (assumed_event(variable) if variable else None)
+        return editor.by_name(event, outcome.get).get() or (clear_event(variable) if variable else None)
+
+    def two_levels() -> bool:
+        variable = editor.variable(outcome.get())
+        return variable is not None and len(variable.levels) == 2
 
     def first_predictor() -> str:
         return next((f"{name} (ticked first)" for name in predictors.get()), "The predictor ticked first")
@@ -85,21 +90,18 @@ def regression_form(editor: Editor, rows: Callable[[], Rows | None]) -> QWidget:
     new_model = Setting(model.get, lambda name: editor.state.edit(_with_model(editor, name)))
     choices = Fields(
         Ask("Outcome", Picker(new_outcome, editor.variables, editor.facts), "What you want to explain."),
-        Ask("Model", Choice(new_model, fixed(MODELS)), lambda: MODEL_HELP[model.get()]),
+        Ask("Model", Choice(new_model, fixed(MODELS)), lambda: chosen_family(editor).help),
         Ask(
             "Event",
             Choice(Setting(event_level, event.put), editor.levels(outcome.get)),
             "The outcome's value that means it happened.",
-            lambda: (
-                event.get() is not None
-                or (model.get() != "linear" and len(getattr(editor.variable(outcome.get()), "levels", ())) == 2)
-            ),
+            lambda: event.get() is not None or (chosen_family(editor).counts_events and two_levels()),
         ),
         Ask(
             "Follow-up time",
             Picker(time, editor.only(lambda variable: not variable.categorical), editor.facts, empty="None"),
             "How long each person was followed. It can be built on the Preparation page.",
-            lambda: model.get() in TIMED or time.get(),
+            lambda: chosen_family(editor).time != "unused" or time.get(),
         ),
         Ask(
             "Exposure",
@@ -124,11 +126,12 @@ def regression_form(editor: Editor, rows: Callable[[], Rows | None]) -> QWidget:
     return stack(Fields(left, listing, shares=(7, 6)), _expert(editor), first_grows=True)
 
 
-def _with_model(editor: Editor, model: Model) -> Changes:
+def _with_model(editor: Editor, model: str) -> Changes:
     """Settings that the new model has no use for would be refused. A follow-up that was built is there to be used."""
-    unused = {"time": model not in TIMED, "firth": model != "logistic", "event": model == "linear"}
-    fields: dict[str, object] = {"model": model, **{name: None for name, drop in unused.items() if drop}}
-    if model in TIMED and model != editor.value("analysis", "model"):
+    family = FAMILIES[model]
+    used = {"time": family.time != "unused", "firth": family.allows_firth, "event": family.counts_events}
+    fields: dict[str, object] = {"model": model, **{name: None for name, kept in used.items() if not kept}}
+    if used["time"] and model != editor.value("analysis", "model"):
         fields["time"] = editor.value("analysis", "time") or editor.value("follow_up", "name")
     return {("analysis", field): value for field, value in fields.items()}
 
@@ -136,10 +139,9 @@ def _with_model(editor: Editor, model: Model) -> Changes:
 def _with_outcome(editor: Editor, name: str) -> Changes:
     """Whoever built follow-up time means to analyse the time to the event."""
     spec: Regression = editor.value("analysis")
-    model = proposed_model(editor.state.columns[name].variable, spec.model)
-    timed = model == "logistic" and spec.model == "linear" and editor.state.study.follow_up
+    binary, timed = editor.state.columns[name].variable.categorical, editor.state.study.follow_up is not None
     return {
-        **_with_model(editor, "cox" if timed else model),
+        **_with_model(editor, proposed_family(spec.model, binary=binary, timed=timed)),
         **_with_predictors(editor, tuple(each for each in spec.predictors if each != name)),
         ("analysis", "outcome"): name,
         ("analysis", "event"): None,
@@ -206,7 +208,7 @@ def _expert(editor: Editor) -> QWidget:
         ),
         Fields(
             Switch("Robust standard errors", at("robust"), "They hold even if the model's variance is wrong."),
-            Shown(lambda: at("model").get() == "logistic" or at("firth").get(), firth),
+            Shown(lambda: chosen_family(editor).allows_firth or at("firth").get(), firth),
         ),
         in_use=lambda: any(at(name).get() for name in ("squares", "splines", "interactions", "robust", "firth")),
     )

@@ -59,7 +59,7 @@ class PreparationPage(FormPage):
             ),
             _section(
                 "Follow-up time",
-                "Builds the time that Cox and Poisson models need from dates or years.",
+                "Builds the time that models of rates and survival need, from dates or years.",
                 stack(
                     Shown(lambda: not state.study.follow_up, _add("Build follow-up", self._add_follow_up)),
                     Shown(lambda: state.study.follow_up, _add("Remove follow-up", remover(editor, "follow_up"))),

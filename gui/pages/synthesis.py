@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from engine.cohort.cohort import Cohort
 from engine.findings import Refusal
-from engine.regression.terms import term_names
+from engine.record.regression import Scale
+from engine.regression.terms import INTERCEPT
 from engine.sample.prepare import prepare
 from engine.simulation.synthesis.synthesiser import Synthesiser
 from engine.study.regression import Regression
@@ -17,6 +18,7 @@ from gui.forms.editor import Setting, fixed
 from gui.forms.live import Ask, Fields, Says, Shown, named, stack
 from gui.forms.notation import NUMBER, WHOLE
 from gui.forms.preview_study import analysis_alone
+from gui.forms.regression import chosen_family
 from gui.forms.repeating import Repeater
 from gui.pages.form_page import FormPage
 from gui.project.state import StudyState
@@ -28,7 +30,6 @@ CORRELATIONS_HELP = {
     "observed": "Weakens associations between categories. For repeating a study that did so.",
 }
 SOURCES = {False: "Estimated from my data", True: "Typed in"}
-RATIOS = {"logistic": "odds ratio", "poisson": "rate ratio", "cox": "hazard ratio"}
 Estimates = dict[str, float | None]  # None where the data cannot give one
 
 
@@ -89,18 +90,24 @@ class SynthesisPage(FormPage):
         kept = {term: value for term, value in (self._typed.get() or {}).items() if term in start}
         self._typed.put(start | kept if typed else None)
 
+    def _scale(self) -> Scale:
+        outcome = self.editor.variable(self.editor.value("analysis", "outcome"))
+        binary, timed = outcome is not None and outcome.categorical, bool(self.editor.value("analysis", "time"))
+        return chosen_family(self.editor).scale(binary=binary, timed=timed)
+
     def _term(self, term: str) -> QWidget:
         def shown() -> str:
             value = self._values().get(term)
             return "cannot be estimated" if value is None else f"{value:.4g}"
 
         def meaning() -> str:
-            value, ratio = self._values().get(term), RATIOS.get(self.editor.value("analysis", "model"))
+            value = self._values().get(term)
             if self._estimated.value and term not in self._estimated.value:
                 return "not a term of the model"
-            return (
-                f"{ratio} {math.exp(value):.3g}" if ratio and value and abs(value) < 99 and term != "intercept" else ""
-            )
+            scale = self._scale()
+            if scale.ratio and value and abs(value) < 99 and term != INTERCEPT:
+                return f"{scale.name} {math.exp(value):.3g}"
+            return ""
 
         line = named(Typed(self.editor.at("synthesis", "coefficients", term), NUMBER), f"Coefficient of {term}")
         value = stack(
@@ -120,4 +127,4 @@ def _estimate(study: Study, cohort: Cohort) -> Estimates | None:
     try:
         return dict(Synthesiser(sample, spec, study.synthesis, []).truth)
     except Refusal:
-        return dict.fromkeys(term_names(sample, spec))
+        return dict.fromkeys(sample.analysis_model(spec).design.names)

@@ -22,7 +22,7 @@ EXAMPLES = (
     Example(
         "cohort",
         "Smoking and survival",
-        "A Cox model in a simulated cohort of 2,400 with scattered gaps.",
+        "A survival model in a simulated cohort of 2,400 with scattered gaps.",
         FOLDER / "cohort.toml",
     ),
     Example(

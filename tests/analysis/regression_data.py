@@ -38,7 +38,7 @@ def setting(columns, model="logistic", predictors=PREDICTORS, site=None, kinds=N
     spec = Regression(model=model, outcome=outcome, time=time, predictors=predictors, **options)
     site = "site" if spec.sites else site
     kept = {name: columns[name] for name in (*predictors, outcome, time, site) if name}
-    return make_sample(kept, KINDS | (kinds or {}), outcome=outcome, time=time, site=site), spec
+    return make_sample(kept, KINDS | (kinds or {}), spec=spec, site=site), spec
 
 
 def with_gaps(columns, name, rows):

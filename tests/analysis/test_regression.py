@@ -1,5 +1,5 @@
 import pickle
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ from engine.analysis.regression import rows as regression_rows
 from engine.analysis.regression.advice import check_sensitivity
 from engine.analysis.regression.analysis import RegressionAnalysis
 from engine.analysis.regression.auc import auc
-from engine.regression.terms import term_names
+from engine.analysis.regression.fits import joined
 from engine.sample.completed import Completed
 from engine.study.methods import Sensitivity
 from tests.analysis.regression_data import (
@@ -30,10 +30,17 @@ def with_reference(sample, name, level):
     return replace(sample, variables={**sample.variables, name: replace(sample.variables[name], reference=level)})
 
 
+def paired_arrays(*fits):
+    pairs = []
+    joined(fits, pairs.append)
+    assert len(pairs) >= 9
+    return pairs
+
+
 def test_terms_are_named_and_described():
     interactions = [{"variable": "age", "by": "smoker"}]
     sample, spec = setting(cohort(sites=2), predictors=("age", "smoker"), site="site", interactions=interactions)
-    assert term_names(sample, spec) == ["intercept", "age", "smoker=1", "age:smoker=1", "site=1"]
+    assert sample.model.design.names == ["intercept", "age", "smoker=1", "age:smoker=1", "site=1"]
     roles = [row["role"] for row in RegressionAnalysis(sample, spec, []).describe()["terms"]]
     assert roles == ["intercept", "linear", "reference", "level", "interaction", "reference", "site"]
 
@@ -51,9 +58,9 @@ def test_a_batch_gives_what_its_imputations_give_one_by_one(model, gaps, predict
     batch = analysis.fit(completed, [], full=True)
     for k in (0, 7):
         filled = sample.with_columns({name: completed.values(name)[k] for name in completed.draws})
-        for name, alone in analysis.fit(Completed(filled), [], full=True).items():
-            if not name.endswith("imputed"):
-                assert batch[name][k] == pytest.approx(alone[0], rel=5e-4, abs=1e-6), name
+        alone = analysis.fit(Completed(filled), [], full=True)
+        for together, own in paired_arrays(replace(batch, observed_outcomes=None), alone):
+            assert together[k] == pytest.approx(own[0], rel=5e-4, abs=1e-6)
 
 
 @each_model
@@ -63,7 +70,7 @@ def test_results_do_not_depend_on_how_the_work_is_cut_up(model, monkeypatch):
     monkeypatch.setattr(regression_rows, "IMPUTATIONS_AT_ONCE", 3)
     analysis = pickle.loads(pickle.dumps(RegressionAnalysis(completed.sample, spec, [])))
     batches = [analysis.fit(completed.part(part), [], full=True) for part in (slice(5), slice(5, 6))]
-    assert all(array.dtype != object for array in batches[0].values())
+    assert all(array.dtype != object for (array,) in paired_arrays(batches[0]))
     for name, rows in analysis.pool(batches, []).items():
         for row, expected in zip(rows, whole.tables[name], strict=True):
             assert numbers(row) == pytest.approx(numbers(expected), rel=2e-3, abs=1e-5, nan_ok=True)
@@ -75,7 +82,7 @@ def test_a_remembered_site_is_refitted_when_its_data_change():
     used = RegressionAnalysis(sample, spec, [])
     used.fit(Completed(sample), [], full=False)
     fresh = RegressionAnalysis(sample, spec, []).fit(Completed(other), [], full=False)
-    np.testing.assert_equal(used.fit(Completed(other), [], full=False), fresh)
+    np.testing.assert_equal(asdict(used.fit(Completed(other), [], full=False)), asdict(fresh))
 
 
 @each_model
@@ -128,8 +135,7 @@ def test_times_that_differ_by_rounding_error_are_tied():
 def test_a_square_of_calendar_years_is_estimated_and_tested():
     year = 2000 + np.arange(400) % 8
     score = 0.3 * (year - 2003) ** 2 + np.random.default_rng(0).normal(size=400)
-    sample, spec = setting({"year": year, "year^2": year**2, "score": score}, "linear", ("year", "year^2"))
-    outcome = Outcome(replace(sample, curves={"year": ("year^2",)}), spec.model_copy(update={"predictors": ("year",)}))
+    outcome = Outcome(*setting({"year": year, "score": score}, "linear", ("year",), squares=["year"]))
     assert outcome["year^2"]["estimate"] == pytest.approx(np.polyfit(year - 2003, score, 2)[0], rel=1e-6)
     assert outcome.row("tests", "year")["df1"] == 2
     assert outcome.row("tests", "year (non-linear)")["p"] == pytest.approx(outcome["year^2"]["p"])

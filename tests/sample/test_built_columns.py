@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from engine.sample.assembly import CUMULATIVE_HAZARD
+from engine.regression.risk_sets import nelson_aalen
 from engine.sample.completed import Completed
-from engine.sample.follow_up import nelson_aalen
 from tests.studies import first_refusal, prepared_from, regression, said, study_on
 
 Y = [0.5, 1.5, 2.5, 3.5]
@@ -83,7 +82,7 @@ def test_follow_up_is_built_and_cox_imputes_from_event_and_hazard(tmp_path):
     assert sample.columns["t"].tolist() == [3.5, 10, 10, 10, 10]
     assert sample.columns["y"].tolist() == [1, 0, 0, 0, 0]
     assert "the event happened but “year” is missing" in said(prepared.findings)
-    assert set(sample.predictors) == {"y", "x", CUMULATIVE_HAZARD}
+    assert set(sample.predictors) == {"y", "x", "Nelson–Aalen cumulative hazard"}
     assert sample.imputed == ("x",)
 
 
@@ -99,8 +98,8 @@ def test_follow_up_from_dates_brings_its_own_event(tmp_path):
 def test_a_spline_is_straight_beyond_its_knots_and_enters_imputation(tmp_path):
     x = np.arange(200) / 2
     sample = prepared_from(study_on(tmp_path, {"y": x**2, "x": x}, analysis=regression(splines={"x": 4}))).whole
-    assert sample.curves == {"x": ("x spline 1", "x spline 2")}
-    for name in sample.curves["x"]:
+    assert sample.model.design.names == ["intercept", "x", "x spline 1", "x spline 2"]
+    for name in ("x spline 1", "x spline 2"):
         bend = np.diff(sample.columns[name], 2)
         assert np.allclose(bend[:7], 0)
         assert np.allclose(bend[-7:], 0)

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from engine.cohort.variable import Column, Variable
-from engine.sample.overview import as_groups, assumed_event, overview, proposed_model, proposed_shifts
+from engine.regression.registry import proposed_family
+from engine.sample.outcome import clear_event
+from engine.sample.overview import as_groups, overview, proposed_shifts
 
 NUMBER = Variable("x", "continuous")
 
@@ -23,13 +25,13 @@ def test_numbers_name_groups_unless_there_are_too_many():
     ("levels", "event"), [(("0", "1"), "1"), (("Yes", "No"), "Yes"), (("1", "2"), None), (("a", "b", "c"), None)]
 )
 def test_an_event_is_assumed_only_where_it_is_clear(levels, event):
-    assert assumed_event(Variable("x", "nominal", levels)) == event
+    assert clear_event(Variable("x", "nominal", levels)) == event
 
 
 def test_the_proposed_model_keeps_a_choice_that_suits_the_outcome():
-    binary, models = Variable("x", "binary", ("0", "1")), ("linear", "logistic", "poisson", "cox")
-    assert [proposed_model(binary, model) for model in models] == ["logistic", "logistic", "poisson", "cox"]
-    assert [proposed_model(NUMBER, model) for model in models] == ["linear", "linear", "poisson", "linear"]
+    models = ("linear", "logistic", "poisson", "cox")
+    assert [proposed_family(model, binary=True) for model in models] == ["logistic", "logistic", "poisson", "cox"]
+    assert [proposed_family(model, binary=False) for model in models] == ["linear", "linear", "poisson", "linear"]
 
 
 @pytest.mark.parametrize("sd", [1e-4, 0.07, 1, 13, 45_000])

@@ -36,8 +36,8 @@ def test_intervals_from_copies_cover_the_truth(model):
     sample, spec = setting(with_unmeasured_grade(), model, site="site")
     source, analysis, rng = synthesiser(sample, spec), RegressionAnalysis(sample, spec, []), np.random.default_rng(1)
     fits = [analysis.fit(Completed(source.draw(rng)), [], full=False) for _ in range(150)]
-    errors = np.array([fit["adjusted/estimate"][0, 0] for fit in fits]) - list(source.truth.values())
-    z = errors / np.sqrt([fit["adjusted/variance"][0, 0] for fit in fits])
+    errors = np.array([fit.adjusted.terms.estimate[0, 0] for fit in fits]) - list(source.truth.values())
+    z = errors / np.sqrt([fit.adjusted.terms.variance[0, 0] for fit in fits])
     assert np.abs(z.mean(axis=0)).max() < 0.3
     assert 0.925 < np.mean(np.abs(z) < 1.96) < 0.975
 

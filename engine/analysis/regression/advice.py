@@ -4,23 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.analysis.regression.fit import Fitter
-from engine.analysis.regression.rows import usable
-from engine.arrays import Floats
-from engine.findings import Answer, Finding, note, refusal, warning
-from engine.regression.terms import term_names
-from engine.sample.completed import Completed
+from engine.analysis.regression.fit import RegressionFitter
+from engine.findings import Answer, Finding, refusal
+from engine.regression.model import AnalysisModel
 from engine.sample.sample import Sample
 from engine.study.methods import Sensitivity
 from engine.study.regression import Regression
 from engine.wording import listed, quoted
 
-ROBUST = ("analysis", "robust")
-NOTABLY_WIDER = 1.25
-
 
 def check_sensitivity(sample: Sample, spec: Regression, sensitivity: Sensitivity) -> list[Finding]:
-    terms, key = term_names(sample, spec), ("sensitivity", "term")
+    terms, key = sample.analysis_model(spec).design.names, ("sensitivity", "term")
     if not sensitivity.term or sensitivity.term in terms:
         return []
     named = listed(map(quoted, terms), most=len(terms))
@@ -28,27 +22,14 @@ def check_sensitivity(sample: Sample, spec: Regression, sensitivity: Sensitivity
     return [refusal("sensitivity-term", message, key, answers=[Answer("Follow the exposure", {key: None})])]
 
 
-def poisson_advice(sample: Sample, spec: Regression) -> Iterator[Finding]:
-    if spec.model != "poisson" or spec.robust:
-        return
-    answers = [Answer("Use robust errors", {ROBUST: True})]
-    if sample.variables[str(sample.outcome)].categorical:
-        if sample.time is None:
-            message = "Risk ratios from a Poisson model need robust errors. Without them the intervals are too wide."
-            yield note("risk-ratio-errors", message, ROBUST, answers)
-        return
-    own, robust = (
-        _variances(sample, spec.model_copy(update={"robust": each, "sites": None})) for each in (False, True)
-    )
-    ratios = (robust / own)[np.isfinite(robust / own)]
-    if len(ratios) and np.median(ratios) > NOTABLY_WIDER**2:
-        message = (
-            "The counts vary more than a Poisson model allows (overdispersion), so its intervals are too narrow. "
-            "Robust errors correct this."
-        )
-        yield warning("overdispersion", message, ROBUST, answers)
+def advice_on_errors(sample: Sample, model: AnalysisModel) -> Iterator[Finding]:
+    def variances(robust: bool) -> np.ndarray:
+        return RegressionFitter(sample, model.variant(robust=robust, sites=None)).fit_complete_cases().terms.variance
 
+    def inflation() -> float:
+        ratios = variances(robust=True) / variances(robust=False)
+        ratios = ratios[np.isfinite(ratios)]
+        return float(np.sqrt(np.median(ratios))) if len(ratios) else 1.0
 
-def _variances(sample: Sample, spec: Regression) -> Floats:
-    fitter, cases = Fitter(sample, spec), Completed(sample)
-    return fitter.fit(cases, usable(cases, fitter.design), tests=False)["variance"][0, 0]
+    if not model.spec.robust:
+        yield from model.family.advice_on_errors(model.spec, binary=model.binary, inflation=inflation)

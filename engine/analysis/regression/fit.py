@@ -1,87 +1,67 @@
 """One regression fitted to every imputation: to all rows together, or to each site alone."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from engine.analysis.contract import Fits
 from engine.analysis.regression.contrasts import Contrast, contrasts
+from engine.analysis.regression.fits import Effects, JointEffects, ModelFits, joined
 from engine.analysis.regression.overlap import unobserved_terms
-from engine.analysis.regression.rows import Rows, site_rows
+from engine.analysis.regression.rows import ImputedRows, site_rows, usable
 from engine.arrays import Floats, Integers, Mask
-from engine.regression.blocks import Block
-from engine.regression.cox import Cox
-from engine.regression.estimation import Estimates, Failure, Model, estimate
-from engine.regression.glm import Firth, Linear, Logistic, Poisson
-from engine.regression.terms import Design
+from engine.regression.estimation import Estimates, Failure, estimate
+from engine.regression.model import AnalysisModel
 from engine.sample.completed import Completed
 from engine.sample.sample import Sample
-from engine.study.regression import Regression
 
-MODELS: dict[str, Callable[[list[Block], int], Model]] = {
-    "linear": Linear,
-    "logistic": Logistic,
-    "poisson": Poisson,
-    "cox": Cox,
-}
 SPARE_ROWS = 5  # with fewer rows beyond its coefficients, a site's error can be tiny by chance and swamp the others
 
 
-class Fitter:
-    """Its fits are imputations × sites (one, unless there are two stages), and then:
-
-    `rows`, `events`, `df` and `dispersion`; by term `estimate`, `variance`, `failure`, `measured` and `point`, the
-    coefficient of the design's column; and for the k-th joint test `covariance k`. A term that failed is NaN.
-    With tests come `contrast estimate`, `contrast variance` and `contrast failure`, if the model has contrasts.
-    """
-
-    def __init__(self, sample: Sample, spec: Regression) -> None:
-        self._sample, self.spec, self.design = sample, spec, Design(sample, spec)
-        self.sites = sample.variables[sample.site].levels if sample.site and spec.sites else ()
-        self._model = Firth if spec.firth and spec.model == "logistic" else MODELS[spec.model]
-        self._remembered: dict[tuple[int, bool], tuple[Sample, Integers, Fits]] = {}
+class RegressionFitter:
+    def __init__(self, sample: Sample, model: AnalysisModel) -> None:
+        self._sample, self.model, self.design = sample, model, model.design
+        self.sites = sample.variables[sample.site].levels if sample.site and model.spec.sites else ()
+        self._remembered: dict[tuple[int, bool], tuple[Sample, Integers, ModelFits]] = {}
         self._judged: tuple[Sample, Mask] | None = None
 
     @cached_property
     def contrasts(self) -> list[Contrast]:
-        return contrasts(self._sample, self.spec, self.design)
+        return contrasts(self._sample, self.model)
 
-    def contrast_fits(self, fits: Fits) -> Fits:
-        """The same fits, with the contrasts in the place of the terms."""
-        involved = np.array([contrast.weights != 0 for contrast in self.contrasts])
-        measured = (fits["measured"][..., None, :] | ~involved).all(axis=-1)
-        own = {name: fits[f"contrast {name}"] for name in ("estimate", "variance", "failure")}
-        return fits | own | {"measured": measured}
+    def fit_complete_cases(self) -> ModelFits:
+        cases = Completed(self._sample)
+        return self.fit(cases, usable(cases, self.model))
 
-    def fit(self, completed: Completed, rows: Mask, *, tests: bool) -> Fits:
+    def fit(self, completed: Completed, rows: Mask, *, tests: bool = False) -> ModelFits:
+        """With `tests` come the joint tests and the contrasts."""
+
+        def side_by_side(arrays: Sequence[np.ndarray]) -> np.ndarray:
+            stacked = np.empty((completed.count, len(arrays), *arrays[0].shape[1:]), dtype=arrays[0].dtype)
+            for site, array in enumerate(arrays):
+                stacked[:, site] = array
+            return stacked
+
         chosen = np.flatnonzero(rows)
         groups = site_rows(completed.sample, chosen) if self.sites else [chosen]
-        sites = [self._site(site, self.rows(completed, group), tests) for site, group in enumerate(groups)]
-        fits = {}
-        for name, first in sites[0].items():
-            fits[name] = np.empty((completed.count, len(sites), *first.shape[1:]), dtype=first.dtype)
-            for site, fitted in enumerate(sites):
-                fits[name][:, site] = fitted[name]
+        sites = [self._site(site, ImputedRows(completed, self.model, own), tests) for site, own in enumerate(groups)]
+        fits = joined(sites, side_by_side)
         gapped = completed.draws if rows.all() else completed.sample.columns
-        return fits | {"measured": np.broadcast_to(self._measured(completed.sample, gapped), fits["failure"].shape)}
+        return replace(fits, measured=fits.measured & self._measured(completed.sample, gapped))
 
     def _measured(self, sample: Sample, gapped: Iterable[str]) -> Mask:
-        """Sites × terms: false where the term's variable, or the outcome, has no observed value at the site."""
-        terms = self.design.terms
+        terms, outcome = self.design.terms, self.model.spec.outcome
         measured = np.ones((max(len(self.sites), 1), len(terms)), dtype=bool)
         for name in gapped:
-            concerned = [j for j, term in enumerate(terms) if name in (term.variable, sample.outcome)]
+            concerned = [j for j, term in enumerate(terms) if name in (term.variable, term.by, outcome)]
             if concerned and sample.missing(name).any():
                 observed = np.flatnonzero(sample.observed(name))
                 sites = site_rows(sample, observed) if self.sites else [observed]
                 measured[:, concerned] &= np.array([[len(rows) > 0] for rows in sites])
         return measured
 
-    def rows(self, completed: Completed, rows: Integers) -> Rows:
-        return Rows(completed, self.design, rows, logistic=self.spec.model == "logistic")
-
-    def _site(self, site: int, rows: Rows, tests: bool) -> Fits:
+    def _site(self, site: int, rows: ImputedRows, tests: bool) -> ModelFits:
         """A site that no imputation touches has the same fit under every method, so its last one is kept."""
         if rows.varying or not self.sites:
             return self._fit_rows(rows, tests)
@@ -90,19 +70,19 @@ class Fitter:
             remembered = self._remembered[site, tests] = rows.sample, rows.rows, self._fit_rows(rows, tests)
         return remembered[2]
 
-    def _fit_rows(self, rows: Rows, tests: bool) -> Fits:
-        parts, start = [], None
-        for part, blocks in rows.strata() if self.spec.model == "cox" else rows.batches():
-            events = np.zeros(part.count) + sum(np.vecdot(block.weights, block.y) for block in blocks)
+    def _fit_rows(self, rows: ImputedRows, tests: bool) -> ModelFits:
+        spec, parts, start = self.model.spec, [], None
+        for part, blocks in rows.batches():
+            events = np.zeros(part.count) + sum(np.vecdot(block.frequencies, block.y) for block in blocks)
             events = events.round(6)  # shares of a pattern add up with rounding error
             failure = self._hopeless(len(rows.rows), events)
             failure[rows.undefined(part)] = Failure.UNDEFINED_VALUES
             if failure.all():
                 fitted = _nothing(part.count, len(self.design.terms))
             else:
-                fitted = estimate(
-                    self._model(blocks, part.count), self.design.to_terms, robust=self.spec.robust, start=start
-                )
+                estimator = self.model.family.block_estimator(blocks, part.count, firth=spec.firth)
+                fitted = estimate(estimator, self.design.to_terms, robust=spec.robust, start=start)
+                del estimator  # it holds the blocks
                 too_few = len(rows.rows) - fitted.rank < (SPARE_ROWS if self.sites else 1)
                 failure[too_few & (failure == 0)] = Failure.TOO_FEW_ROWS
                 self._explain_aliasing(fitted.failure, part, rows.rows)
@@ -110,20 +90,21 @@ class Fitter:
             if rows.varying:
                 fitted.failure[(fitted.failure == 0) & self._unobserved(rows.sample)] = Failure.UNOBSERVED
             start = None if fitted.failure[0].any() else fitted.point[0]
-            parts.append(self._arrays(fitted, len(rows.rows), events, tests))
+            fits = self._fits(fitted, len(rows.rows), events)
+            parts.append(self._with_tests(fits, fitted) if tests else fits)
             blocks.clear()  # frees this batch's rows before the next is built
-        return parts[0] if len(parts) == 1 else {name: np.concatenate([p[name] for p in parts]) for name in parts[0]}
+        return parts[0] if len(parts) == 1 else joined(parts)
 
     def _unobserved(self, sample: Sample) -> Mask:
         if self._judged is None or self._judged[0] is not sample:
-            self._judged = sample, np.isin(self.design.names, list(unobserved_terms(sample, self.spec)))
+            self._judged = sample, np.isin(self.design.names, list(unobserved_terms(sample, self.model)))
         return self._judged[1]
 
     def _hopeless(self, rows: int, events: Floats) -> Integers:
         failure = np.zeros(len(events), dtype=np.int8)
-        if self.spec.model != "linear":
+        if self.model.family.counts_events:
             failure[events <= 0] = Failure.NO_EVENTS
-        if self.spec.model == "logistic":
+        if self.model.family.probabilities:
             failure[events == rows] = Failure.ONLY_EVENTS
         if not rows:
             failure[:] = Failure.NO_ROWS
@@ -133,48 +114,44 @@ class Fitter:
         """Name the plainer cause, where a term is aliased because a level is absent or a value never varies."""
         aliased = failure == Failure.ALIASED
         for j in np.flatnonzero(aliased.any(axis=0)):
-            term = self.design.terms[j]
-            if not term.column:
+            if not (factors := self.design.terms[j].factors):
                 continue
-            values = part.values(term.column, rows)
-            if term.by:
-                values = values[:, part.sample.columns[term.by][rows] == term.by_index]
-            if term.index is None:
-                failure[aliased[:, j] & (values == values[:, :1]).all(axis=1), j] = Failure.CONSTANT
-            else:
-                reference = part.sample.variables[term.column].reference
+            own, by = factors[0], factors[-1]
+            values = part.values(own.variable, rows)
+            if by is not own and by.kind == "level":
+                values = np.where(part.values(by.variable, rows) == by.index, values, np.nan)
+            if own.kind == "level":
+                reference = part.sample.variables[own.variable].reference
                 failure[aliased[:, j] & ~(values == reference).any(axis=1), j] = Failure.NO_REFERENCE
-                failure[aliased[:, j] & ~(values == term.index).any(axis=1), j] = Failure.NO_LEVEL
+                failure[aliased[:, j] & ~(values == own.index).any(axis=1), j] = Failure.NO_LEVEL
+            else:
+                values = own.raw(values)
+                varies = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
+                failure[aliased[:, j] & ~varies, j] = Failure.CONSTANT
 
-    def _arrays(self, fitted: Estimates, rows: int, events: Floats, tests: bool) -> Fits:
-        failed = fitted.failure > 0
-        arrays = {
-            "rows": np.full(len(events), rows),
-            "events": events,
-            "df": np.maximum(rows - fitted.rank, 1.0) if self.spec.model == "linear" else np.full(len(events), np.inf),
-            "dispersion": fitted.dispersion,
-            "point": fitted.point,
-            "failure": fitted.failure,
-            "estimate": np.where(failed, np.nan, fitted.values),
-            "variance": np.where(failed, np.nan, np.diagonal(fitted.covariance, axis1=1, axis2=2)),
-        }
-        for k, terms in enumerate(self.design.tests.values() if tests else ()):
-            arrays[f"covariance {k}"] = fitted.covariance[:, terms][:, :, terms]
-        return arrays | (self._contrast_arrays(fitted) if tests and self.contrasts else {})
+    def _fits(self, fitted: Estimates, rows: int, events: Floats) -> ModelFits:
+        df = np.maximum(rows - fitted.rank, 1.0) if self.model.family.has_dispersion else np.full(len(events), np.inf)
+        terms, measured = _effects(fitted.values, fitted.variances, fitted.failure), np.ones(fitted.point.shape, bool)
+        return ModelFits(np.full(len(events), rows), events, df, fitted.dispersion, fitted.point, measured, terms)
 
-    def _contrast_arrays(self, fitted: Estimates) -> Fits:
-        weights, failed = np.array([contrast.weights for contrast in self.contrasts]), fitted.failure > 0
-        failure = (fitted.failure[:, None] * (weights != 0)).max(axis=2)
-        covariance = np.where(failed[:, None] | failed[..., None], 0, fitted.covariance)
-        estimates, variances = np.where(failed, 0, fitted.values) @ weights.T, np.vecdot(weights @ covariance, weights)
-        return {
-            "contrast failure": failure,
-            "contrast estimate": np.where(failure > 0, np.nan, estimates),
-            "contrast variance": np.where(failure > 0, np.nan, variances),
-        }
+    def _with_tests(self, fits: ModelFits, fitted: Estimates) -> ModelFits:
+        """From the centred columns, since the terms of a curve far from its origin would cancel one another."""
+        point, covariance, effects = fitted.point, fitted.covariance, None
+        with np.errstate(all="ignore"):  # a member that did not converge may overflow
+            hypotheses = (self.design.hypothesis(test) for test in self.design.tests)
+            tests = tuple(JointEffects(point @ each.T, each @ covariance @ each.T) for each in hypotheses)
+            if self.contrasts:
+                weights = np.array([contrast.weights for contrast in self.contrasts])
+                failure = (fitted.failure[:, None] * [contrast.involved for contrast in self.contrasts]).max(axis=2)
+                effects = _effects(point @ weights.T, np.vecdot(weights @ covariance, weights), failure)
+        return replace(fits, contrasts=effects, tests=tests)
+
+
+def _effects(estimates: Floats, variances: Floats, failure: Integers) -> Effects:
+    return Effects(np.where(failure > 0, np.nan, estimates), np.where(failure > 0, np.nan, variances), failure)
 
 
 def _nothing(count: int, terms: int) -> Estimates:
     zeros = np.zeros((count, terms))
     failure, rank = np.zeros((count, terms), dtype=np.int8), np.zeros(count, dtype=int)
-    return Estimates(zeros, zeros, np.zeros((count, terms, terms)), failure, rank, np.ones(count))
+    return Estimates(zeros, np.zeros((count, terms, terms)), zeros, zeros, failure, rank, np.ones(count))

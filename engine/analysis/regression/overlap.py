@@ -10,11 +10,12 @@ from math import ceil, log
 
 import numpy as np
 
-from engine.analysis.regression.notes import PREDICTORS
+from engine.analysis.regression.failures import PREDICTORS
 from engine.findings import Answer, Finding, question, refusal
 from engine.models.rank import independent
 from engine.regression.estimation import aliased
-from engine.regression.terms import Design
+from engine.regression.model import AnalysisModel
+from engine.regression.terms import INTERCEPT, DesignMatrix, Term
 from engine.sample.sample import Sample
 from engine.study.methods import Chained, Method, Mice
 from engine.study.regression import Regression
@@ -52,20 +53,22 @@ def check_overlap(sample: Sample, spec: Regression, methods: tuple[Method, ...])
     return findings if findings or not pairs else list(_slow_chains(methods, *max(pairs)))
 
 
-def unobserved_terms(sample: Sample, spec: Regression) -> set[str]:
+def unobserved_terms(sample: Sample, model: AnalysisModel) -> set[str]:
     """Terms that rest on imputed values alone, such as a level in which nobody's outcome is known."""
-    with_outcome, found = ~sample.missing(str(sample.outcome)), set[str]()
-    for name in spec.predictors:
-        pairs, gaps = tuple(pair for pair in spec.interactions if pair.variable == name), sample.missing(name)
+    with_outcome, found = ~sample.missing(model.spec.outcome), set[str]()
+    for name in model.spec.predictors:
+        pairs = [pair for pair in model.spec.interactions if pair.variable == name]
+        names = [name, *(pair.by for pair in pairs)]
+        gaps = {each: gap for each in names if (gap := sample.missing(each)).any()}
         # Imputing a predictor adds no level of its own, and a derived value is known in part from its inputs.
-        if (with_outcome.all() and not (pairs and gaps.any())) or (gaps.any() and name not in sample.imputed):
+        if (with_outcome.all() and not (pairs and gaps)) or not gaps.keys() <= set(sample.imputed):
             continue
-        alone = {"predictors": (name, *(pair.by for pair in pairs)), "interactions": pairs}
-        # Linear and in two stages, so that it has an intercept and no terms for sites.
-        design = Design(sample, spec.model_copy(update=alone | {"model": "linear", "sites": "common"}))
-        rows = with_outcome & ~gaps
-        values = {column: sample.columns[column][rows] for column in design.columns}
-        x = design.matrix(values.__getitem__, 1, int(rows.sum()))
+        main = (term for each in names for term in model.main_effect(each))
+        products = (term for pair in pairs for term in model.interaction(pair))
+        design = DesignMatrix([Term(INTERCEPT, "intercept"), *main, *products])
+        rows = with_outcome & ~np.any(list(gaps.values()), axis=0)
+        values = {each: sample.columns[each][rows] for each in names}
+        x = design.build(values.__getitem__, 1, int(rows.sum()))
         cross = x @ x.mT
         (lost,) = aliased(cross, independent(cross), design.to_terms)
         found.update(design.names[term] for term in np.flatnonzero(lost))

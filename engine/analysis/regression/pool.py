@@ -1,49 +1,49 @@
 """One regression's fits, combined over imputations and sites into rows of the result tables."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
 from functools import cached_property
 
 import numpy as np
 
 from engine.analysis import meta
-from engine.analysis.contract import Fits
-from engine.analysis.pooling import Pooled, inference, joint_test, pool
-from engine.analysis.regression.fit import Fitter
-from engine.analysis.regression.notes import ONLY_IMPUTED, Failures
-from engine.arrays import Floats, Mask, Row
-from engine.regression.terms import Term
+from engine.analysis.pooling import NO_TEST, Pooled, inference, joint_test, pool
+from engine.analysis.regression import messages
+from engine.analysis.regression.failures import Failures
+from engine.analysis.regression.fit import RegressionFitter
+from engine.analysis.regression.fits import ModelFits
+from engine.arrays import Floats, Mask
 from engine.sample.sample import FEWEST_SUMMARISED
+from engine.tables.common import EstimateRow, JointTest, JointTestRow
+from engine.tables.regression import HeterogeneityRow, SiteRow
 
-NO_TEST = dict.fromkeys(("statistic", "df1", "df2", "p"), np.nan)
 
-
-class Combination:
+class PooledRegression:
     """A site gives a term only if it can estimate it in every imputation. One model is the case of a single site.
 
     A common effect combines sites first, since they share their imputation model. Random effects combine imputations
     first, so that the noise of imputing is not taken for differences between sites.
     """
 
-    def __init__(self, fitter: Fitter, fits: Fits, terms: Sequence[Term] = ()) -> None:
+    def __init__(self, fitter: RegressionFitter, fits: ModelFits, imputed: bool, *, contrasts: bool = False) -> None:
         self.design, self.sites, self.fits = fitter.design, fitter.sites, fits
-        self.terms = terms or fitter.design.terms
-        self.counts_events = fitter.spec.model != "linear"
-        self.random = bool(self.sites) and fitter.spec.sites == "random"
-        self.count = len(fits["estimate"])
-        self.imputations = self.count if fits["imputed"].all() else 0
-        self.measured = fits["measured"][0]
-        self.estimable: Mask = np.all(fits["failure"] == 0, axis=0)
+        self.terms, self.effects, self.measured = fitter.design.terms, fits.terms, fits.measured[0]
+        if contrasts and fits.contrasts:
+            self.terms, self.effects = [contrast.term for contrast in fitter.contrasts], fits.contrasts
+            self.measured = np.column_stack([self.measured[:, each.involved].all(axis=1) for each in fitter.contrasts])
+        self.counts_events = fitter.model.family.counts_events
+        self.random = bool(self.sites) and fitter.model.spec.sites == "random"
+        self.count = len(fits.rows)
+        self.imputations = self.count if imputed else 0
+        self.estimable: Mask = np.all(self.effects.failure == 0, axis=0)
         self.used = self.estimable & self.measured if self.random else self.estimable
-        self.failures = Failures(self.terms, self.sites, fits["failure"], self.used, self.measured)
-        self.estimates = np.where(self.used, fits["estimate"], np.nan).swapaxes(0, 1)  # sites × imputations × terms
-        self.variances = fits["variance"].swapaxes(0, 1)
-        self.df = fits["df"].min(axis=0)
+        self.failures = Failures(self.terms, self.sites, self.effects.failure, self.used, self.measured)
+        self.estimates = np.where(self.used, self.effects.estimate, np.nan).swapaxes(0, 1)  # sites first
+        self.variances = self.effects.variance.swapaxes(0, 1)
+        self.df = fits.df.min(axis=0)
 
     @cached_property
     def own(self) -> Pooled:
         """Each site's estimates, pooled over imputations: site by site, term by term."""
-        estimates, variances = (self.fits[name].reshape(self.count, -1) for name in ("estimate", "variance"))
+        estimates, variances = (each.reshape(self.count, -1) for each in (self.effects.estimate, self.effects.variance))
         return pool(estimates, variances, self.df.repeat(len(self.terms)))
 
     @cached_property
@@ -75,71 +75,95 @@ class Combination:
             pooled = pooled.with_imputation_error(fmi, between, self.count)
         return pooled, random.shares
 
-    def size(self) -> Row:
-        """The rows and events of the sites that contribute, or of all if none does."""
+    def estimate_rows(self) -> list[EstimateRow]:
+        """With the rows and events of the sites that contribute, or of all if none does."""
         sites = self.used.any(axis=1) | ~self.used.any()
-        events = float(self.fits["events"][:, sites].sum(axis=1).mean()) if self.counts_events else np.nan
-        return {"n": int(self.fits["rows"][0, sites].sum()), "imputations": self.imputations, "events": events}
+        n = int(self.fits.rows[0, sites].sum())
+        events = float(self.fits.events[:, sites].sum(axis=1).mean()) if self.counts_events else np.nan
+        return [
+            {"term": term.name, **pooled, "n": n, "imputations": self.imputations, "events": events, "reason": reason}
+            for term, pooled, reason in zip(self.terms, self.combined[0].rows(), self.failures.reasons(), strict=True)
+        ]
 
-    def estimate_rows(self) -> list[Row]:
-        size = self.size()
-        rows = zip(self.terms, self.combined[0].rows(), self.failures.reasons(), strict=True)
-        return [{"term": term.name, **row, **size, "reason": reason} for term, row, reason in rows]
-
-    def site_rows(self) -> list[Row]:
-        own, shares = self.own.rows(), np.where(self.used, self.combined[1], np.nan)
-        counted = self.counts_events & (self.fits["rows"][0] >= FEWEST_SUMMARISED)
-        events = np.where(counted, self.fits["events"].mean(axis=0), np.nan)
-        rows = []
-        for (site, term), row in zip(np.ndindex(self.used.shape), own, strict=True):
-            echo = self.estimable[site, term] and not self.used[site, term]
-            rows.append(
-                {"site": self.sites[site], "term": self.design.names[term]}
-                | {name: row[name] for name in ("estimate", "se", "lower", "upper")}
-                | {"n": int(self.fits["rows"][0, site]), "events": float(events[site])}
-                | {"weight": float(shares[site, term]), "measured": bool(self.measured[site, term])}
-                | {"reason": ONLY_IMPUTED if echo else self.failures.reason(site, term)}
+    def site_rows(self) -> list[SiteRow]:
+        shares = np.where(self.used, self.combined[1], np.nan)
+        counted = self.counts_events & (self.fits.rows[0] >= FEWEST_SUMMARISED)
+        events = np.where(counted, self.fits.events.mean(axis=0), np.nan)
+        echoes = self.estimable & ~self.used
+        return [
+            SiteRow(
+                site=self.sites[site],
+                term=self.terms[term].name,
+                estimate=own["estimate"],
+                se=own["se"],
+                lower=own["lower"],
+                upper=own["upper"],
+                n=int(self.fits.rows[0, site]),
+                events=float(events[site]),
+                weight=float(shares[site, term]),
+                measured=bool(self.measured[site, term]),
+                reason=messages.ONLY_IMPUTED if echoes[site, term] else self.failures.reason(site, term),
             )
-        return rows
+            for (site, term), own in zip(np.ndindex(self.used.shape), self.own.rows(), strict=True)
+        ]
 
-    def heterogeneity_rows(self) -> list[Row]:
-        measures, rows = asdict(meta.heterogeneity(*self.independent)), []
+    def heterogeneity_rows(self) -> list[HeterogeneityRow]:
+        measures, rows = meta.heterogeneity(*self.independent), []
         for term, sites in enumerate(self.used.sum(axis=0).tolist()):
             interval = "Hartung–Knapp" if self.random and sites > 1 else "Wald"
             compared = int((self.estimable & self.measured)[:, term].sum())
+            row = HeterogeneityRow(
+                term=self.terms[term].name,
+                sites=sites,
+                sites_in_all=len(self.sites),
+                q=float(measures.q[term]),
+                p=float(measures.p[term]),
+                i2=float(measures.i2[term]),
+                tau2=float(measures.tau2[term]),
+                interval=interval if sites else "",
+                sites_compared=compared,
+                reason="" if compared > 1 else messages.NOTHING_TO_COMPARE,
+            )
+            rows.append(row)
+        return rows
+
+    def test_rows(self) -> list[JointTestRow]:
+        rows: list[JointTestRow] = []
+        for tested, joint in zip(self.design.tests, self.fits.tests, strict=True):
+            terms, test, reason = tested.terms, NO_TEST, messages.TERMS_LACKING
+            if self.used[:, terms].any(axis=0).all():
+                estimates = np.where(self.used[:, terms], joint.estimate, np.nan).swapaxes(0, 1)
+                combine = self._random_test if self.random else self._common_test
+                test = combine(terms, estimates, joint.covariance.swapaxes(0, 1))
+                reason = messages.TOO_FEW_SITES.format(count=len(terms)) if self.random else messages.TERMS_OVERLAP
             rows.append(
-                {"term": self.design.names[term], "sites": sites, "sites_in_all": len(self.sites)}
-                | {name: float(values[term]) for name, values in measures.items()}
-                | {"interval": interval if sites else "", "sites_compared": compared}
-                | {"reason": "" if compared > 1 else "Fewer than two sites have an estimate of their own to compare."}
+                {
+                    "term": tested.name,
+                    **test,
+                    "p_adjusted": np.nan,
+                    "variable": tested.variable,
+                    "by": tested.by,
+                    "part": tested.part,
+                    "reason": reason if np.isnan(test["p"]) else "",
+                }
             )
         return rows
 
-    def test_rows(self) -> list[Row]:
-        rows = []
-        for k, (name, terms) in enumerate(self.design.tests.items()):
-            test, reason = NO_TEST, "Not all of its terms could be estimated."
-            if self.used[:, terms].any(axis=0).all():
-                covariances = self.fits[f"covariance {k}"].swapaxes(0, 1)
-                test = self._random_test(terms, covariances) if self.random else self._common_test(terms, covariances)
-                reason = f"Too few sites can estimate all {len(terms)} terms." if self.random else "Its terms overlap."
-            rows.append({"term": name, **test, "p_adjusted": np.nan, "reason": reason if np.isnan(test["p"]) else ""})
-        return rows
-
-    def _common_test(self, terms: list[int], covariances: Floats) -> Row:
-        # Terms in very different units, such as a value and its square, are brought to one scale.
-        scale = np.sqrt(np.nanmin(np.where(self.used, self.variances[:, 0], np.nan)[:, terms], axis=0))
-        combined = meta.common_vector(self.estimates[..., terms] / scale, covariances / np.outer(scale, scale))
+    def _common_test(self, terms: list[int], estimates: Floats, covariances: Floats) -> JointTest:
+        # Terms of very different precision are brought to one scale.
+        variances = np.where(self.used[:, terms], np.diagonal(covariances[:, 0], axis1=1, axis2=2), np.nan)
+        scale = np.sqrt(np.nanmin(variances, axis=0))
+        combined = meta.common_vector(estimates / scale, covariances / np.outer(scale, scale))
         return joint_test(*combined, float(self._df()[terms].min()))
 
-    def _random_test(self, terms: list[int], covariances: Floats) -> Row:
+    def _random_test(self, terms: list[int], estimates: Floats, covariances: Floats) -> JointTest:
         if len(terms) == 1:
             row = self.combined[0].rows()[terms[0]]
             return {"statistic": (row["estimate"] / row["se"]) ** 2, "df1": 1, "df2": row["df"], "p": row["p"]}
         sites = self.used[:, terms].all(axis=1)
         if sites.sum() <= len(terms):
             return NO_TEST
-        estimates = self.estimates[sites][..., terms]
+        estimates = estimates[sites]
         distances = estimates - estimates.mean(axis=1, keepdims=True)
         between = distances.mT @ distances / max(self.count - 1, 1)
         total = covariances[sites].mean(axis=1) + (1 + 1 / self.count) * between
@@ -152,4 +176,4 @@ class Combination:
     def unvarying_tests(self) -> list[str]:
         """Tests whose terms have no variance between imputations."""
         same = ((self.estimates == self.estimates[:, :1]).all(axis=1) | ~self.used).all(axis=0) & self.used.any(axis=0)
-        return [name for name, terms in self.design.tests.items() if self.count > 1 and same[terms].all()]
+        return [test.name for test in self.design.tests if self.count > 1 and same[test.terms].all()]

@@ -8,26 +8,21 @@ import numpy as np
 from engine.arrays import Floats, Integers, Mask
 from engine.models.patterns import Patterns, collapse, tally
 from engine.regression.blocks import Block
-from engine.regression.cox import risk_order
-from engine.regression.terms import Design
+from engine.regression.model import AnalysisModel
+from engine.regression.risk_sets import risk_order
 from engine.sample.completed import Completed
 from engine.sample.sample import Sample
 
 PATTERNS_A_ROW = 3.5  # beyond this, giving each imputation its own rows is cheaper than weighting shared ones
 CELLS_AT_ONCE = 2**21
-COX_CELLS_AT_ONCE = 2**18
+RISK_SET_CELLS_AT_ONCE = 2**18
 IMPUTATIONS_AT_ONCE = 200
 
 
-def inputs(sample: Sample, design: Design) -> list[str]:
-    """The columns that a model reads."""
-    return [name for name in (*design.columns, sample.outcome, sample.time) if name]
-
-
-def usable(completed: Completed, design: Design) -> Mask:
+def usable(completed: Completed, model: AnalysisModel) -> Mask:
     """Rows whose every value is observed or imputed. With no imputation these are the complete cases."""
     rows = np.ones(completed.sample.size, dtype=bool)
-    for name in inputs(completed.sample, design):
+    for name in model.inputs:
         if name not in completed.draws:
             rows &= np.isfinite(completed.sample.columns[name])
     return rows
@@ -41,16 +36,15 @@ def site_rows(sample: Sample, rows: Integers) -> list[Integers]:
     return [rows[sites == site] for site in range(len(sample.variables[sample.site].levels))]
 
 
-class Rows:
+class ImputedRows:
     """Some rows of the imputed data: those that no imputation touches, and the rest."""
 
-    def __init__(self, completed: Completed, design: Design, rows: Integers, *, logistic: bool) -> None:
-        self.completed, self.design, self.rows = completed, design, rows
+    def __init__(self, completed: Completed, model: AnalysisModel, rows: Integers) -> None:
+        self.completed, self.model, self.design, self.rows = completed, model, model.design, rows
         self.sample = sample = completed.sample
-        self.outcome = str(sample.outcome)
-        self.inputs = inputs(sample, design)
-        # A logistic model needs only each pattern's share of events, so its outcome does not split patterns.
-        self.splitting = [name for name in self.inputs if not (logistic and name == self.outcome)]
+        self.outcome, self.time, self.inputs = model.spec.outcome, model.spec.time, model.inputs
+        # Where only each pattern's share of events is needed, the outcome does not split patterns.
+        self.splitting = [name for name in self.inputs if not (model.family.probabilities and name == self.outcome)]
         gaps = {name: np.isnan(sample.columns[name][rows]) for name in self.inputs if name in completed.draws}
         self.varying = [name for name, gap in gaps.items() if gap.any()]
         self.touched = np.zeros(len(rows), dtype=bool)
@@ -60,16 +54,19 @@ class Rows:
 
     def batches(self) -> Iterator[tuple[Completed, list[Block]]]:
         """A few imputations at a time, so that memory stays bounded."""
+        if self.model.family.baseline_hazard:
+            yield from self._strata()
+            return
         fixed = self._block(self.completed, self.rows[~self.touched], [])
         rows = self.rows[self.touched]
         for part in self._parts(len(rows) * len(self.design.terms), CELLS_AT_ONCE):
             yield part, fixed + self._block(part, rows, self.varying)
 
-    def strata(self) -> Iterator[tuple[Completed, list[Block]]]:
-        """As `batches`, with a block in order of risk for each site that has an event."""
-        time, event = self.sample.columns[str(self.sample.time)], self.sample.columns[self.outcome]
+    def _strata(self) -> Iterator[tuple[Completed, list[Block]]]:
+        """A block in order of risk for each site that has an event."""
+        time, event = self.sample.columns[str(self.time)], self.sample.columns[self.outcome]
         strata = [rows[risk_order(time[rows], event[rows])] for rows in site_rows(self.sample, self.rows) if len(rows)]
-        for part in self._parts(len(self.rows) * len(self.design.terms), COX_CELLS_AT_ONCE):
+        for part in self._parts(len(self.rows) * len(self.design.terms), RISK_SET_CELLS_AT_ONCE):
             yield part, [self._own_rows(part, rows, self.varying) for rows in strata if len(rows)]
 
     def _parts(self, cells: int, most: int) -> Iterator[Completed]:
@@ -100,8 +97,8 @@ class Rows:
             return filled if _defined(filled) else np.nan_to_num(filled, posinf=0, neginf=0)
 
         count = part.count if set(varying) - {self.outcome} else 1
-        time = self.sample.columns[self.sample.time][rows] if self.sample.time else None
-        return Block(self.design.matrix(values, count, len(rows)), values(self.outcome), np.ones((1, len(rows))), time)
+        time = self.sample.columns[self.time][rows] if self.time else None
+        return Block(self.design.build(values, count, len(rows)), values(self.outcome), np.ones((1, len(rows))), time)
 
     def _shared_rows(
         self, part: Completed, rows: Integers, patterns: Patterns, levels: dict[str, int], outcome_varies: bool
@@ -129,8 +126,8 @@ class Rows:
 
         weights = tallies.sum(axis=1)
         y = tallies[:, 1] / np.maximum(weights, 1) if counted else values(self.outcome)[None]
-        time = values(self.sample.time) if self.sample.time else None
-        return Block(self.design.matrix(values, 1, len(used)), y, weights, time)
+        time = values(self.time) if self.time else None
+        return Block(self.design.build(values, 1, len(used)), y, weights, time)
 
     def same_as(self, sample: Sample, rows: Integers) -> bool:
         """Whether the model would read the same values from those rows of another sample."""

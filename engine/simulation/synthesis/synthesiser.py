@@ -4,92 +4,90 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
-from engine.analysis.regression.rows import site_rows, usable
-from engine.arrays import Floats, Integers, Tables
-from engine.findings import Finding, Log, Refusal, note, refusal, warning
-from engine.regression.terms import Design
-from engine.sample.completed import Completed
+from engine.analysis.regression.rows import site_rows
+from engine.arrays import Floats
+from engine.findings import Finding, Log, Refusal, named, refusal
+from engine.record.synthesis import SynthesisRecord
 from engine.sample.sample import Sample
+from engine.simulation import messages
 from engine.simulation.synthesis.copula import fit_copulas
-from engine.simulation.synthesis.survival import Baseline, Censoring
-from engine.simulation.synthesis.tables import compare
+from engine.simulation.synthesis.tables import correlation_rows, share_rows
 from engine.simulation.synthesis.truth import COEFFICIENTS, estimated_truth, fit_complete_cases, typed_truth
 from engine.study.regression import Regression
 from engine.study.simulation import Synthesis
+from engine.study.study import Study
+from engine.tables import Tables
 from engine.wording import listed, quoted
 
 KEY = ("synthesis",)
 ROWS_TO_COMPARE = 50_000
 MOST_COPIES_TO_COMPARE = 20
-WIDEST_LOG_RATIO = 100
-LARGEST_COUNT = 1e12
 
 
 class Synthesiser:
     """Predictors and auxiliaries come from each site's copula; whatever is derived from them is computed afresh."""
 
     def __init__(self, sample: Sample, spec: Regression, synthesis: Synthesis, log: Log) -> None:
-        self.spec, self.design, self.outcome = spec, Design(sample, spec), str(sample.outcome)
-        self.typed = synthesis.coefficients is not None
+        self.model = model = sample.analysis_model(spec)
+        self.outcome, self.time = spec.outcome, spec.time
+        typed, dispersion = synthesis.coefficients is not None, 1.0
         if synthesis.coefficients is not None:
-            self.truth = typed_truth(self.design, synthesis.coefficients)
-        if not self.typed or spec.model == "linear":
-            cases = fit_complete_cases(sample, spec)
-            self.residual_sd = cases.residual_sd
-            if not self.typed:
-                self.truth = estimated_truth(self.design, cases)
-        self.point = np.linalg.solve(self.design.to_terms, list(self.truth.values()))
+            self.truth = typed_truth(model.design, synthesis.coefficients)
+        if not typed or model.family.has_dispersion:
+            cases = fit_complete_cases(sample, model)
+            dispersion = cases.dispersion
+            if not typed:
+                self.truth = estimated_truth(model.design, cases)
+        self.point = np.linalg.solve(model.design.to_terms, list(self.truth.values()))
 
-        sites = site_rows(sample, np.arange(sample.size))
-        self.sample = _with_free_outcome(sample.take(np.concatenate(sites)))
-        self.sites = site_rows(self.sample, np.arange(sample.size))
+        self.rows = np.arange(sample.size)
+        self.sample = _with_free_outcome(sample.take(np.concatenate(site_rows(sample, self.rows))))
+        self.sites = site_rows(self.sample, self.rows)
         self.site_names = sample.variables[sample.site].levels if sample.site else ("",)
-        # Events with follow-up are a Poisson process, in which a person can have more than one.
-        self.risks = spec.model == "poisson" and sample.variables[self.outcome].categorical and sample.time is None
-        made = {self.outcome, sample.site, sample.time if spec.model == "cox" else None}
+        made = {self.outcome, sample.site, self.time if model.family.time == "needed" else None}
         made |= {derivation.name for derivation in self.sample.derivations}
         self.copied = [name for name in sample.columns if name not in made and sample.observed(name).any()]
         observed = np.array([self._observed(name) for name in self.copied]).reshape(-1, sample.size)
-        self.copulas = fit_copulas(
-            [observed[:, rows] for rows in self.sites], latent=synthesis.correlations == "latent"
-        )
-        log += self._check_outcome()
-        if spec.model == "cox":
-            self.survival = [self._survival(rows) for rows in self.sites]
-        log += self._notes(observed)
+        latent = synthesis.correlations == "latent"
+        self.copulas = fit_copulas([observed[:, rows] for rows in self.sites], latent=latent)
+
+        complete = np.isfinite([self.sample.columns[name] for name in model.inputs]).all(axis=0)
+        linear = np.where(complete, self._linear(self.sample), np.nan)
+        self.distribution = model.family.true_distribution(model.response(self.sample.columns), linear, dispersion)
+        estimable = np.isfinite(dispersion) if model.family.has_dispersion else complete.any()
+        log += self._check_outcome(bool(estimable))
+        borrowed = list(self._borrowed(observed))
+        log += [*borrowed, *self._notes()]
+        self.record = SynthesisRecord(synthesis.correlations, sample.site is not None, typed, bool(borrowed))
 
     def draw(self, rng: np.random.Generator) -> Sample:
-        copy = self._predictors(rng)
-        linear = self._linear(copy)
-        if self.spec.model == "cox":
-            return self._followed(copy, linear, rng)
-        outcome: np.ndarray
-        if self.spec.model == "linear":
-            outcome = linear + self.residual_sd * rng.standard_normal(copy.size)
-        elif self.spec.model == "logistic":
-            outcome = rng.random(copy.size) < special.expit(linear)
-        elif self.risks:
-            outcome = rng.random(copy.size) < np.exp(linear)
-        else:
-            outcome = rng.poisson(np.minimum(self._expected_counts(copy, linear), LARGEST_COUNT))
-        if self.spec.model != "logistic" and not self.risks:
+        copy, distribution = self._predictors(rng), self.distribution
+        if self.time in self.copied:
+            distribution = replace(distribution, response=self.model.response(copy.columns))
+        outcome, time = distribution.simulate(self._linear(copy), self.rows, rng)
+        if not distribution.binary:
             variable = replace(copy.variables[self.outcome], kind="continuous")
             copy = replace(copy, variables={**copy.variables, self.outcome: variable})
-        return copy.with_columns({self.outcome: np.asarray(outcome, dtype=float)})
+        followed = {} if time is None else {str(self.time): time[0]}
+        return copy.with_columns({self.outcome: outcome[0], **followed})
 
     def describe(self, rng: np.random.Generator) -> Tables:
-        source = "typed" if self.typed else "estimated"
-        tables = {"truth": [{"term": term, "value": value, "source": source} for term, value in self.truth.items()]}
-        shown = [*(term.variable for term in self.design.terms), self.outcome, self.sample.time]
-        names = [name for name in dict.fromkeys(shown) if name and name != self.sample.site]
+        shown = [*self.model.spec.predictors, self.outcome, self.time]
+        names = [name for name in shown if name]
         copies = [self.draw(rng) for _ in range(min(1 + ROWS_TO_COMPARE // self.sample.size, MOST_COPIES_TO_COMPARE))]
         variables = [copies[0].variables[name] for name in names]
+        source = "typed" if self.record.typed else "estimated"
+        tables: Tables = {
+            "truth": [{"term": term, "value": value, "source": source} for term, value in self.truth.items()],
+            "synthetic_shares": [],
+            "synthetic_correlations": [],
+        }
         for site, rows in zip(self.site_names, self.sites, strict=True):
             observed = np.array([self.sample.columns[name][rows] for name in names])
             synthetic = np.hstack([[copy.columns[name][rows] for name in names] for copy in copies])
-            compare(site, variables, observed, synthetic, tables)
+            tables["synthetic_shares"] += share_rows(site, variables, observed, synthetic)
+            tables["synthetic_correlations"] += correlation_rows(site, names, observed, synthetic)
         return tables
 
     def _observed(self, name: str) -> Floats:
@@ -105,77 +103,49 @@ class Synthesiser:
         return copy
 
     def _linear(self, sample: Sample) -> Floats:
-        return self.point @ self.design.matrix(sample.columns.__getitem__, 1, sample.size)[0]
+        """1 × rows."""
+        return self.point @ self.model.design.build(sample.columns.__getitem__, 1, sample.size)
 
-    def _expected_counts(self, copy: Sample, linear: Floats) -> Floats:
-        return np.exp(linear) * (copy.columns[copy.time] if copy.time else 1)
-
-    def _survival(self, rows: Integers) -> tuple[Baseline, Censoring]:
-        """A site with no complete case takes the baseline hazard of all the sites together."""
-        time, event = self.sample.columns[str(self.sample.time)], self.sample.columns[self.outcome]
-        complete = usable(Completed(self.sample), self.design)
-        cases = self.sample.take(rows[complete[rows]] if complete[rows].any() else complete)
-        baseline = Baseline.of(cases.columns[str(cases.time)], cases.columns[self.outcome], self._linear(cases))
-        return baseline, Censoring.of(time[rows], event[rows])
-
-    def _followed(self, copy: Sample, linear: Floats, rng: np.random.Generator) -> Sample:
-        ends, leaves = np.empty((2, copy.size))
-        for rows, (baseline, censoring) in zip(self.sites, self.survival, strict=True):
-            ends[rows], leaves[rows] = baseline.draw(linear[rows], rng), censoring.draw(len(rows), rng)
-        return copy.with_columns({str(copy.time): np.minimum(ends, leaves), self.outcome: (ends <= leaves) * 1.0})
-
-    def _check_outcome(self) -> Iterator[Finding]:
+    def _check_outcome(self, estimable: bool) -> Iterator[Finding]:
         """Refuse what no outcome can be drawn from, judging by one trial copy."""
-        model, complete = self.spec.model, usable(Completed(self.sample), self.design)
         linear = self._linear(self._predictors(np.random.default_rng(0)))
         if not np.isfinite(linear).all():
             message = "A predictor has no values to copy, or cannot be computed from the copied ones."
             raise Refusal(refusal("nothing-to-copy", message, KEY))
-        if (model == "linear" and np.isnan(self.residual_sd)) or (model == "cox" and not complete.any()):
-            needed = "spread of the outcome" if model == "linear" else "baseline hazard"
+        if (needed := self.model.family.nuisance) and not estimable:
             message = f"The copies take the {needed} from the complete cases, and there are too few of those."
             raise Refusal(refusal("no-complete-cases", message, KEY))
-        reach = np.ptp(linear) if model == "cox" else np.abs(linear).max()
-        if (model != "linear" and reach > WIDEST_LOG_RATIO) or (
-            model == "poisson" and linear.max() > np.log(LARGEST_COUNT)
-        ):
+        if self.distribution.too_large(linear):
             message = (
                 "The true coefficients give impossibly large effects. They are logarithms of ratios, for one unit of "
                 "each predictor as the file holds it."
             )
             raise Refusal(refusal("coefficients-too-large", message, COEFFICIENTS))
-        if self.risks and (share := np.mean(linear > 0)):
-            message = (
-                f"The true coefficients give about {max(share, 0.001):.1%} of people a risk above 1. It is taken as "
-                "1, so every method will show some bias that is not its own."
-            )
-            yield warning("risk-above-one", message, COEFFICIENTS)
+        if share := self.distribution.share_capped(linear):
+            yield messages.RISK_ABOVE_ONE(COEFFICIENTS, share=max(share, 0.001))
 
-    def _notes(self, observed: Floats) -> Iterator[Finding]:
+    def _borrowed(self, observed: Floats) -> Iterator[Finding]:
         for name, column in zip(self.copied, observed, strict=True):
             sites = zip(self.site_names, self.sites, strict=True)
             if lacking := [quoted(site) for site, rows in sites if np.isnan(column[rows]).all()]:
-                message = f"In the synthetic copies, {quoted(name)} at {listed(lacking)} has the average distribution"
-                yield note("synthesis-borrowed", f"{message} and correlations of the sites that measured it.", KEY)
+                yield messages.BORROWED(KEY, variable=named(name), sites=listed(lacking))
+
+    def _notes(self) -> Iterator[Finding]:
         if repaired := [site for site, copula in zip(self.site_names, self.copulas, strict=True) if copula.repaired]:
-            where = f" at {listed(map(quoted, repaired))}" if self.sample.site else ""
-            message = f"The correlations{where} could not all hold at once, and were adjusted for the synthetic copies."
-            yield note("synthesis-repaired", message, KEY)
-        if self.spec.sites == "random":
-            message = "The synthetic sites share their true coefficients, so random-effects intervals will cover them"
-            yield note("synthesis-random", f"{message} more often than 95%, whatever the method.", KEY)
+            yield messages.REPAIRED(KEY, where=f" at {listed(map(quoted, repaired))}" if self.sample.site else "")
+        if self.model.spec.sites == "random":
+            yield messages.SHARED_TRUTH(KEY)
         variables = [self.sample.variables[name] for name in self.copied]
-        if unordered := [quoted(each.name) for each in variables if each.kind == "nominal" and len(each.levels) > 2]:
-            message = f"The synthetic copies keep the associations of {listed(unordered)} only as trends across the"
-            yield note("synthesis-nominal", f"{message} levels, in the order listed.", KEY)
-        if (
-            self.spec.model in ("linear", "poisson")
-            and self.sample.variables[self.outcome].categorical
-            and not self.risks
-        ):
-            kind = "normally distributed" if self.spec.model == "linear" else "a count, which can exceed 1"
-            message = f"In the synthetic copies {quoted(self.outcome)} is {kind}, as the model assumes."
-            yield note("synthesis-outcome", message, KEY)
+        if unordered := [each.name for each in variables if each.kind == "nominal" and len(each.levels) > 2]:
+            yield messages.TRENDS_ONLY(KEY, variables=named(*unordered))
+        if self.model.binary and not self.distribution.binary:
+            yield messages.OUTCOME_KIND(KEY, variable=named(self.outcome), kind=self.distribution.description)
+
+
+def synthesiser_for(study: Study, sample: Sample, log: Log) -> Synthesiser:
+    assert isinstance(study.analysis, Regression)
+    assert study.synthesis is not None
+    return Synthesiser(sample, study.analysis, study.synthesis, log)
 
 
 def _with_free_outcome(sample: Sample) -> Sample:

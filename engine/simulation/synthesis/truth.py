@@ -5,14 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.analysis import meta
-from engine.analysis.regression.fit import Fitter
-from engine.analysis.regression.notes import Failures
-from engine.analysis.regression.rows import usable
+from engine.analysis.regression.failures import Failures
+from engine.analysis.regression.fit import RegressionFitter
 from engine.findings import Answer, Refusal, refusal
-from engine.regression.terms import Design
-from engine.sample.completed import Completed
+from engine.regression.model import AnalysisModel
+from engine.regression.terms import DesignMatrix
 from engine.sample.sample import Sample
-from engine.study.regression import Regression
 from engine.wording import listed, quoted
 
 COEFFICIENTS = ("synthesis", "coefficients")
@@ -24,22 +22,22 @@ class CompleteCases:
 
     estimates: dict[str, float]
     reasons: dict[str, str]
-    residual_sd: float
+    dispersion: float
 
 
-def fit_complete_cases(sample: Sample, spec: Regression) -> CompleteCases:
-    fitter = Fitter(sample, spec.model_copy(update={"sites": "common"}))
-    fits = fitter.fit(Completed(sample), usable(Completed(sample), fitter.design), tests=False)
-    used, names = fits["failure"][0] == 0, fitter.design.names
-    estimates = meta.common_effect(fits["estimate"][0], fits["variance"][0]).estimate.tolist()
-    reasons = Failures(fitter.design.terms, fitter.sites, fits["failure"], used, fits["measured"][0]).reasons()
-    df, dispersion = (fits[name][0, used.any(axis=1)] for name in ("df", "dispersion"))
-    sd = float(np.sqrt(df @ dispersion / df.sum())) if spec.model == "linear" and len(df) else np.nan
+def fit_complete_cases(sample: Sample, model: AnalysisModel) -> CompleteCases:
+    fitter = RegressionFitter(sample, model.variant(sites="common"))
+    fits = fitter.fit_complete_cases()
+    used, names = fits.terms.failure[0] == 0, fitter.design.names
+    estimates = meta.common_effect(fits.terms.estimate[0], fits.terms.variance[0]).estimate.tolist()
+    reasons = Failures(fitter.design.terms, fitter.sites, fits.terms.failure, used, fits.measured[0]).reasons()
+    df, dispersions = fits.df[0, used.any(axis=1)], fits.dispersion[0, used.any(axis=1)]
+    dispersion = float(df @ dispersions / df.sum()) if model.family.has_dispersion and len(df) else np.nan
     failed = {name: reason for name, reason in zip(names, reasons, strict=True) if reason}
-    return CompleteCases(dict(zip(names, estimates, strict=True)), failed, sd)
+    return CompleteCases(dict(zip(names, estimates, strict=True)), failed, dispersion)
 
 
-def estimated_truth(design: Design, cases: CompleteCases) -> dict[str, float]:
+def estimated_truth(design: DesignMatrix, cases: CompleteCases) -> dict[str, float]:
     """The sites share one intercept, so their own terms are zero."""
     needed = [term.name for term in design.terms if term.role != "site"]
     if lacking := [name for name in needed if name in cases.reasons]:
@@ -51,7 +49,7 @@ def estimated_truth(design: Design, cases: CompleteCases) -> dict[str, float]:
     return {name: cases.estimates[name] if name in needed else 0.0 for name in design.names}
 
 
-def typed_truth(design: Design, typed: dict[str, float]) -> dict[str, float]:
+def typed_truth(design: DesignMatrix, typed: dict[str, float]) -> dict[str, float]:
     """A site's own term may be left out, and is then zero."""
     absent = [term.name for term in design.terms if term.name not in typed and term.role != "site"]
     faults = {

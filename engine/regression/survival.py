@@ -1,4 +1,4 @@
-"""Synthetic follow-up under proportional hazards."""
+"""Simulated follow-up under proportional hazards."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 
 from engine.arrays import Floats
+from engine.regression.risk_sets import hazard_steps
 
 
 @dataclass(frozen=True)
-class Baseline:
+class BaselineHazard:
     """Breslow's cumulative hazard, for a linear predictor equal to `centre`."""
 
     times: Floats
@@ -19,7 +20,7 @@ class Baseline:
     @classmethod
     def of(cls, time: Floats, event: Floats, linear: Floats) -> Self:
         centre = float(linear.max())
-        times, steps = _hazard_steps(time, event, np.exp(linear - centre))
+        times, steps = hazard_steps(time, event, np.exp(linear - centre))
         return cls(np.append(0, times), np.append(0, steps.cumsum()), centre)
 
     def draw(self, linear: Floats, rng: np.random.Generator) -> Floats:
@@ -37,14 +38,8 @@ class Censoring:
 
     @classmethod
     def of(cls, time: Floats, event: Floats) -> Self:
-        times, steps = _hazard_steps(time, 1 - event, np.ones(len(time)))
+        times, steps = hazard_steps(time, 1 - event, np.ones(len(time)))
         return cls(np.append(times, time.max()), 1 - (1 - steps).cumprod())
 
     def draw(self, rows: int, rng: np.random.Generator) -> Floats:
         return self.times[np.searchsorted(self.left_by, rng.random(rows))]
-
-
-def _hazard_steps(time: Floats, event: Floats, risk: Floats) -> tuple[Floats, Floats]:
-    times, place = np.unique(time, return_inverse=True)
-    events, at_risk = np.bincount(place, event), np.bincount(place, risk)[::-1].cumsum()[::-1]
-    return times[events > 0], events[events > 0] / at_risk[events > 0]
