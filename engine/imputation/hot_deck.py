@@ -10,18 +10,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
-from engine.findings import Log, note
+from engine.imputation import messages
 from engine.imputation.contract import Descriptor, Request, Seconds
 from engine.imputation.gower import Gower
+from engine.imputation.matching import donor_pool
+from engine.imputation.sites import borrowing_rows
+from engine.imputation.strata import within_strata
 from engine.models.patterns import Patterns, collapse
+from engine.record.imputation import ImputationRecord, VariableModel
 from engine.sample.completed import Completed
 from engine.sample.sample import Sample
 from engine.study.methods import HotDeck
-from engine.wording import counted, listed
 
 _TIE = 1e-10  # distances that differ by rounding alone
 _BLOCK = 2**19  # distances held at a time
-_OTHER_STRATUM = 2  # further than any Gower distance
 
 
 @dataclass(frozen=True)
@@ -40,13 +42,17 @@ def forecast(sample: Sample, gaps: Mapping[str, int], method: HotDeck) -> Second
 
 
 def draw(request: Request, method: HotDeck) -> Completed:
+    return within_strata(request, lambda part: _draw(part, method))
+
+
+def _draw(request: Request, method: HotDeck) -> Completed:
     sample, count, rng, log, _ = request
     if not (targets := sample.fillable):
         return Completed(sample, count, imputed=True)
     names = list(dict.fromkeys([*sample.predictors, *filter(None, [sample.site])]))
     # Identical rows are equally far from everything, so each is measured once.
     observed = {name: sample.observed(name) for name in targets}
-    identity = [sample.columns[name] for name in dict.fromkeys([*names, *targets, *sample.strata])]
+    identity = [sample.columns[name] for name in dict.fromkeys([*names, *targets])]
     patterns = collapse(identity, sample.size)
     takers = {name: sample.missing(name)[patterns.rows] for name in targets}
     givers = {name: observed[name][patterns.rows] for name in targets}
@@ -54,9 +60,10 @@ def draw(request: Request, method: HotDeck) -> Completed:
     # Resampling leaves so long a list with too few donors less than once in 10¹² times.
     depth = 3 * method.donors + 25 if resampled else method.donors
 
-    draws = {}
+    draws, pools = {}, set()
     for name, candidates in _search(sample, names, patterns, takers, givers, depth):
-        _note_limits(sample, name, method.donors, log)
+        borrowing_rows(sample, name, sample.missing(name), observed[name], messages.BORROWED_DONORS, log)
+        pools.add(donor_pool(name, int(observed[name].sum()), method.donors, log))
         recipients = (np.cumsum(takers[name]) - 1)[patterns.index[sample.missing(name)]]
         pool = patterns.index[observed[name]]
         values = sample.columns[name][patterns.rows]
@@ -64,7 +71,15 @@ def draw(request: Request, method: HotDeck) -> Completed:
         for filled in draws[name]:
             copies = np.bincount(rng.choice(pool, len(pool)) if resampled else pool, minlength=patterns.size)
             filled[:] = values[_pick(candidates, recipients, copies, method.donors, rng)]
-    return Completed(sample, count, draws, imputed=True)
+    models = [VariableModel(name, "hot deck", _others(sample, name, names)) for name in targets]
+    techniques = ("nearest-donors", "resampled-donors") if resampled else ("nearest-donors",)
+    record = ImputationRecord(tuple(models), techniques, donors=tuple(sorted(pools)))
+    return Completed(sample, count, draws, imputed=True, record=record)
+
+
+def _others(sample: Sample, name: str, names: list[str]) -> tuple[str, ...]:
+    """A recipient lacks the variable, and so whatever depends on it."""
+    return tuple(other for other in names if other != name and other not in sample.dependants(name))
 
 
 def _search(
@@ -73,15 +88,12 @@ def _search(
     """A recipient lacks the variable being filled, so one row of distances serves all of its gaps."""
     columns = [sample.columns[name][patterns.rows] for name in names]
     gower = Gower([sample.variables[name] for name in names], columns, patterns.size)
-    stratum = collapse([sample.columns[name][patterns.rows] for name in sample.strata], patterns.size).index
     barred = {name: np.where(mask, 0, np.inf) for name, mask in givers.items()}
     found: dict[str, list[tuple[Integers, Integers, Floats]]] = {name: [] for name in takers}
     incomplete = np.flatnonzero(np.any(list(takers.values()), axis=0))
     step = max(8, _BLOCK // patterns.size)
     for rows in np.split(incomplete, range(step, len(incomplete), step)):
         distances = gower.distances(rows)
-        if sample.strata:
-            distances += _OTHER_STRATUM * (stratum[rows, None] != stratum)
         for name, lists in found.items():
             if (taking := takers[name][rows]).any():
                 to_donors = distances[taking]
@@ -116,30 +128,6 @@ def _pick(
     low, high = before[candidates.tie_first[tie]], before[candidates.tie_first[tie + 1]]
     chosen = np.searchsorted(before, low + rng.random(len(recipients)) * (high - low), side="right") - 1
     return candidates.donors[np.minimum(chosen, last)]
-
-
-def _note_limits(sample: Sample, name: str, donors: int, log: Log) -> None:
-    title, observed, missing = sample.variables[name].title, sample.observed(name), sample.missing(name)
-    if (have := int(observed.sum())) < donors:
-        message = (
-            f"{title} has only {counted(have, 'observed value')}, so hot deck used that many donors, not {donors}."
-        )
-        log.append(note("few-donors", message))
-    for by in sample.strata:
-        if (levels := _short_of(sample, by, observed, missing, donors)) and have >= donors:
-            rows = f"{sample.variables[by].title} = {listed(levels, 'or')}"
-            message = f"Too few rows with {rows} have {title}, so hot deck also took donors from other levels."
-            log.append(note("stratum-borrowed", message))
-    if sample.site:
-        for site in _short_of(sample, sample.site, observed, missing, 1):
-            message = f"{title} was never measured at {site}, so hot deck took its donors from the other sites."
-            log.append(note("site-borrowed", message))
-
-
-def _short_of(sample: Sample, by: str, observed: Mask, missing: Mask, wanted: int) -> list[str]:
-    levels, index = sample.variables[by].levels, sample.columns[by].astype(int)
-    have, need = (np.bincount(index[rows], minlength=len(levels)) for rows in (observed, missing))
-    return [levels[level] for level in np.flatnonzero((have < wanted) & (need > 0))]
 
 
 METHOD = Descriptor(

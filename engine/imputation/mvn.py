@@ -7,16 +7,17 @@ import numpy as np
 from scipy.special import ndtri
 
 from engine.arrays import Floats, Integers
-from engine.findings import Log, note, warning
+from engine.findings import named
+from engine.imputation import messages
+from engine.imputation.constants import constant_value
 from engine.imputation.contract import Descriptor, Request, Seconds
+from engine.imputation.sites import borrowing_rows
+from engine.imputation.strata import within_strata
 from engine.models.joint_normal import MOST_STEPS, JointNormal
-from engine.models.patterns import collapse
+from engine.record.imputation import ImputationRecord, VariableModel
 from engine.sample.completed import Completed, Draws
 from engine.sample.sample import Sample
 from engine.study.methods import Mvn
-from engine.wording import listed
-
-_FEWEST_IN_STRATUM = 10
 
 
 @dataclass(frozen=True)
@@ -38,45 +39,23 @@ def forecast(sample: Sample, gaps: Mapping[str, int], method: Mvn) -> Seconds:
 
 
 def draw(request: Request, method: Mvn) -> Completed:
+    return within_strata(request, lambda part: _draw_jointly(part, method))
+
+
+def _draw_jointly(request: Request, method: Mvn) -> Completed:
     sample, count, rng, log, _ = request
-    targets = sample.fillable
-    strata = collapse([sample.columns[name] for name in sample.strata], sample.size)
-    parts = [strata.index == stratum for stratum in range(strata.size)] if strata.size > 1 else []
-    able = [rows for rows in parts if all(sample.observed(name)[rows].sum() >= _FEWEST_IN_STRATUM for name in targets)]
-    if parts and len(able) == len(parts):
-        draws = {name: np.empty((count, sample.missing(name).sum())) for name in targets}
-    else:
-        draws = _draw_jointly(sample, targets, method, count, rng, log)
-    if len(able) < len(parts):
-        message = (
-            f"Some levels of {listed(sample.variables[name].title for name in sample.strata)} have too few observed "
-            "values for a normal model of their own. They were imputed from all rows, which weakens the interaction."
-        )
-        log.append(warning("stratum-borrowed", message))
-    for rows in able:
-        here = [name for name in targets if sample.missing(name)[rows].any()]
-        for name, cells in _draw_jointly(sample.take(rows), here, method, count, rng, log).items():
-            draws[name][:, rows[sample.missing(name)]] = cells
-    return Completed(sample, count, draws, imputed=True)
-
-
-def _draw_jointly(
-    sample: Sample, targets: list[str], method: Mvn, count: int, rng: np.random.Generator, log: Log
-) -> dict[str, Draws]:
     draws: dict[str, Draws] = {}
     sites = sample.columns[sample.site].astype(int) if sample.site else np.zeros(sample.size, dtype=int)
     sizes = np.bincount(sites)
-    coded = []
-    for name in targets:
-        values = sample.columns[name][sample.observed(name)]
-        if np.ptp(values) > 0:
+    coded, models = [], []
+    for name in sample.fillable:
+        if (value := constant_value(sample, name, sample.observed(name), log)) is None:
             coded.append(_code(sample, name, method.rounding))
         else:
-            draws[name] = np.full((count, sample.missing(name).sum()), values[0])
-            message = f"{sample.variables[name].title} has one observed value only, which its gaps were given."
-            log.append(note("constant", message))
+            draws[name] = np.full((count, sample.missing(name).sum()), value)
+            models.append(VariableModel(name, "constant", ()))
     if not coded:
-        return draws
+        return Completed(sample, count, draws, imputed=True, record=ImputationRecord(tuple(models)))
 
     measured = {each.name: np.bincount(sites[sample.observed(each.name)], minlength=len(sizes)) > 0 for each in coded}
     # Least missing first leaves the fewest holes; last come those that a site lacks, so that all else predicts them.
@@ -92,24 +71,21 @@ def _draw_jointly(
         wanted = sample.missing(each.name)[~sample.observed(each.name)]
         draws[each.name] = _decode(each, cells if wanted.all() else [part[:, wanted] for part in cells])
 
+    techniques = {"joint-normal", *(f"rounding-{each.rounding}" for each in coded if len(each.levels))}
     for index, (name, dropped) in enumerate(zip(columns, model.dropped, strict=True)):
         own = [sample.site or ""] * int(measured[name].sum()) + sources + columns[:index]
-        _note_dropped(sample, name, [source for source, gone in zip(own, dropped, strict=True) if gone], log)
-    for name, at in measured.items():
-        if sample.site and (absent := np.flatnonzero(~at & (sizes > 0))).size:
-            message = (
-                f"{sample.variables[name].title} was never measured at "
-                f"{listed(sample.variables[sample.site].levels[site] for site in absent)}. The normal model borrowed "
-                "from the other sites, and assumed the mean of their intercepts."
-            )
-            log.append(note("site-borrowed", message))
+        if gone := dict.fromkeys(source for source, lost in zip(own, dropped, strict=True) if lost and source):
+            log.append(messages.UNUSABLE_PREDICTORS(models=named(name), predictors=named(*gone)))
+    for name in measured:
+        joint = dict.fromkeys([*sources, *measured, *filter(None, [sample.site])])
+        models.append(VariableModel(name, "joint normal", tuple(other for other in joint if other != name)))
+        gaps, observed = sample.missing(name), sample.observed(name)
+        if borrowing_rows(sample, name, gaps, observed, messages.BORROWED_MEAN_INTERCEPT, log).any():
+            techniques.add("mean-intercept")
     if not model.settled:
-        message = (
-            f"The joint normal model had not settled after {MOST_STEPS} steps of EM, so its imputations may depend "
-            "on each other. Some variables are rarely observed together; use fewer, or MICE."
-        )
-        log.append(warning("not-converged", message))
-    return draws
+        log.append(messages.EM_UNSETTLED(steps=MOST_STEPS))
+    record = ImputationRecord(tuple(models), tuple(sorted(techniques)))
+    return Completed(sample, count, draws, imputed=True, record=record)
 
 
 def _code(sample: Sample, name: str, rounding: str) -> _Coded:
@@ -174,15 +150,6 @@ def _basis(measured: np.ndarray, others: int) -> Floats:
     return basis
 
 
-def _note_dropped(sample: Sample, name: str, dropped: list[str], log: Log) -> None:
-    if titles := [sample.variables[source].title for source in dict.fromkeys(dropped) if source]:
-        message = (
-            f"The normal model of {sample.variables[name].title} left out all or part of {listed(titles)}: "
-            "constant, a copy of other predictors, or more than its observed rows can support."
-        )
-        log.append(note("predictor-dropped", message))
-
-
 METHOD = Descriptor(
     title="Multivariate normal",
     short="MVN",
@@ -193,4 +160,5 @@ METHOD = Descriptor(
     citations=("schafer1997",),
     draw=draw,
     forecast=forecast,
+    shares_work=True,
 )

@@ -61,7 +61,7 @@ def weighted_cross(columns: Floats, weights: Floats) -> Floats:
     return scaled @ scaled.mT
 
 
-class Fitter:
+class WarmStartFit:
     """Starts each fit where the last one ended, and keeps its curvature for as long as that holds."""
 
     def __init__(self, model: CategoricalModel, levels: Integers, weights: Floats, precisions: Floats) -> None:

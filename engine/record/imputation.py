@@ -24,6 +24,7 @@ class ImputationRecord:
     models: tuple[VariableModel, ...] = ()
     techniques: tuple[Technique, ...] = ()
     iterations: tuple[int, ...] = ()  # each length of chain that was run, in rising order
+    donors: tuple[int, ...] = ()  # each size of pool that values were taken from, likewise
 
     @classmethod
     def joined(cls, records: Iterable[Self]) -> Self:
@@ -33,4 +34,5 @@ class ImputationRecord:
             tuple(dict.fromkeys(model for record in records for model in record.models)),
             tuple(sorted({technique for record in records for technique in record.techniques})),
             tuple(sorted({length for record in records for length in record.iterations})),
+            tuple(sorted({pool for record in records for pool in record.donors})),
         )

@@ -25,7 +25,7 @@ def diagnostics(job: Job, completed: Completed) -> Outcome:
 
     sheet = Sheet()
     with attempting("Checking the imputations", sheet) as attempt:
-        sheet.add({"method": job.method.label, "group": job.group}, diagnose(completed, job.method, attempt.log))
+        sheet.add({"method": job.method.label, "group": job.group}, diagnose(completed, attempt.log))
     sheet.note(job.place(1), attempt.log)
     return sheet.outcome()
 

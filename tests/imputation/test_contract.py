@@ -121,7 +121,7 @@ def test_an_interaction_is_not_diluted(method):
 
 def test_it_can_be_diagnosed(method):
     sample = mixed()
-    tables = diagnose(imputed(sample, method), method, [])
+    tables = diagnose(imputed(sample, method), [])
     counts = {name: sample.missing(name).sum() for name in sample.imputed}
     assert {row["variable"]: row["imputed"] for row in tables["imputation_models"]} == counts
     assert [row["variable"] for row in tables["plausibility"]] == list(counts)

@@ -13,7 +13,7 @@ OBSERVED = np.random.default_rng(0).normal(size=200)
 def checked(draws, means=None, observed=OBSERVED, kind="continuous", log=None):
     sample = make_sample({"x": [*observed, *[np.nan] * draws.shape[1]]}, {"x": kind})
     traces = {} if means is None else {"x": np.stack([means, np.ones_like(means)], axis=-1)}
-    return diagnose(Completed(sample, len(draws), {"x": draws}, True, traces), Mice(), [] if log is None else log)
+    return diagnose(Completed(sample, len(draws), {"x": draws}, True, traces), [] if log is None else log)
 
 
 def convergence(means, log=None):
@@ -39,7 +39,7 @@ def test_a_trace_ends_at_the_mean_and_sd_of_the_imputations():
     completed = imputed(mixed(), Mice())
     for name, cells in completed.draws.items():
         np.testing.assert_allclose(completed.traces[name][:, -1].T, [cells.mean(axis=1), cells.std(axis=1)], atol=1e-6)
-    assert all(row["ok"] for row in diagnose(completed, Mice(), [])["convergence"])
+    assert all(row["ok"] for row in diagnose(completed, [])["convergence"])
 
 
 def test_real_chains_that_hardly_move_are_caught():
@@ -47,7 +47,7 @@ def test_real_chains_that_hardly_move_are_caught():
     z = rng.normal(size=400)
     a = z + rng.normal(size=400)
     sample = make_sample({"a": lacking(a, z > 0), "b": lacking(a + 0.1 * rng.normal(size=400), z > 0), "z": z})
-    assert not any(row["ok"] for row in diagnose(imputed(sample, Mice(), 20), Mice(), [])["convergence"])
+    assert not any(row["ok"] for row in diagnose(imputed(sample, Mice(), 20), [])["convergence"])
 
 
 def test_distributions_agree_with_numpys_histogram():

@@ -45,7 +45,7 @@ def test_every_kind_of_predictor_ends_complete_with_sites_and_strata(seed, model
     sample = replace(sample.with_columns(gaps), strata=("by",) * stratified)
     completed = imputed(sample, method(iterations=2), 2)
     assert all(np.isfinite(completed.values(name)).all() for name in sample.columns)
-    assert len(diagnose(completed, method(), [])["imputation_models"]) == 4
+    assert len(diagnose(completed, [])["imputation_models"]) == 4
 
 
 def test_counts_without_follow_up_are_known_as_counts(tmp_path):

@@ -78,4 +78,4 @@ def test_donors_come_from_the_same_stratum():
 def test_a_small_pool_is_noted():
     log = []
     assert set(drawn(make_sample({"y": [1, 2, 3, np.nan]}), 50, log).ravel()) == {1, 2, 3}
-    assert "y has only 3 observed values" in said(log)
+    assert "“y” has only 3 observed values" in said(log)

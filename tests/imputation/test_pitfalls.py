@@ -22,7 +22,7 @@ def rng():
 
 
 def predictors_of(completed):
-    rows = diagnose(completed, Mice(), [])["imputation_models"]
+    rows = diagnose(completed, [])["imputation_models"]
     return {row["variable"]: row["predictors"].split("; ") for row in rows}
 
 
@@ -113,7 +113,8 @@ def test_a_cox_analysis_is_imputed_from_the_event_and_the_cumulative_hazard(tmp_
     columns = {"y": [1, 1, 0, 1], "t": times, "x": [0.5, None, 1.5, 4.25]}
     sample = prepared_from(study_on(tmp_path, columns, analysis=regression(model="cox", time="t"))).whole
     assert sample.columns[CUMULATIVE_HAZARD] == pytest.approx([0.25, 0.583, 0.583, 1.583], abs=1e-3)
-    assert predictors_of(completed := imputed(sample)) == {"x": ["y", CUMULATIVE_HAZARD]}
+    assert sample.predictors == ("y", "x", CUMULATIVE_HAZARD)
+    completed = imputed(sample)
     assert np.isfinite(completed.values("x")).all()
 
 

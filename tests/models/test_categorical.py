@@ -3,7 +3,7 @@ import pytest
 import statsmodels.api as sm
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
-from engine.models.categorical import Fitter
+from engine.models.categorical import WarmStartFit
 from engine.models.multinomial import Multinomial
 from engine.models.normal_draws import mean_and_noise
 from engine.models.ordinal import ProportionalOdds
@@ -20,7 +20,7 @@ def graded(rows=3000, levels=4):
 
 def fitted(kind, x, levels, dtype, prior=1e-6):
     model = kind(levels.max() + 1, np.arange(x.shape[1]))
-    fitter = Fitter(model, levels, np.ones(len(x), np.float32), np.full(x.shape[1], prior))
+    fitter = WarmStartFit(model, levels, np.ones(len(x), np.float32), np.full(x.shape[1], prior))
     maximum = fitter.fit(x[None].astype(dtype))
     assert maximum.converged.all()
     return model, maximum.point, np.sqrt(np.diag(np.linalg.inv(maximum.information[0])))

@@ -3,13 +3,14 @@
 import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
-from engine.findings import Log, note
+from engine.findings import Log, named
+from engine.imputation import messages
 from engine.imputation.chained.categorical import KEPT_CURVATURE, CategoricalStep
 from engine.imputation.chained.continuous import LinearStep, predicted
 from engine.imputation.chained.design import Design
 from engine.imputation.chained.plan import Target
 from engine.imputation.chained.step import Dropped, Step
-from engine.models.categorical import Fitter
+from engine.models.categorical import WarmStartFit
 from engine.models.normal_draws import mean_and_noise
 from engine.sample.completed import Draws
 from engine.wording import listed, quoted
@@ -27,12 +28,8 @@ def _site_rows(step: Step) -> list[Integers]:
     enough = sizes >= len(step.columns) + SPARE_ROWS
     if len(small := np.flatnonzero((sizes > 0) & ~enough)):
         names = listed(quoted(sample.variables[sample.site].levels[index]) for index in small)
-        result = "left out of the model" if enough.any() else "fitted together, as one site, for the model"
-        message = (
-            f"Too few values of {quoted(step.name)} were observed at {names} to fit a model at the site. "
-            f"They were {result} that conditional quantile imputation lends to other sites."
-        )
-        step.log.append(note("site-too-small-to-lend", message))
+        message = messages.SITES_LEFT_OUT if enough.any() else messages.SITES_TOGETHER
+        step.log.append(message(variable=named(step.name), sites=names))
     return [rows[site == index] for index in np.flatnonzero(enough)] or [rows]
 
 
@@ -41,7 +38,7 @@ class CategoricalAcrossSites(CategoricalStep):
         super().__init__(target, design, dropped, log)
         whole = self.fitter
         self.fitters = [
-            (rows, Fitter(self.model, whole.levels[rows], whole.weights[rows], self.precisions))
+            (rows, WarmStartFit(self.model, whole.levels[rows], whole.weights[rows], self.precisions))
             for rows in _site_rows(self)
         ]
 

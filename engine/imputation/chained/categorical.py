@@ -3,17 +3,17 @@
 import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
-from engine.findings import Log, note, warning
+from engine.findings import Log, named
+from engine.imputation import messages
 from engine.imputation.chained.design import Design
 from engine.imputation.chained.plan import Target
 from engine.imputation.chained.step import Dropped, Step
-from engine.models.categorical import CategoricalModel, Fitter
+from engine.models.categorical import CategoricalModel, WarmStartFit
 from engine.models.multinomial import Multinomial
 from engine.models.normal_draws import normal_noise
 from engine.models.ordinal import ProportionalOdds
 from engine.models.patterns import collapse
 from engine.sample.completed import Draws
-from engine.wording import quoted
 
 # A coefficient this large, with this share of its precision owed to the prior, would run away without it.
 RUNAWAY_COEFFICIENT, RUNAWAY_PRIOR_SHARE = 3.0, 0.04
@@ -32,7 +32,7 @@ class CategoricalStep(Step):
         fitted = target.fitted[design.rows]
         levels = np.searchsorted(self.seen, np.where(fitted, values[design.rows], 0)).astype(np.int16)
         weights = np.bincount(design.place[target.fitted], minlength=len(design.rows)).astype(np.float32)
-        self.fitter = Fitter(self.model, levels, weights, self.precisions)
+        self.fitter = WarmStartFit(self.model, levels, weights, self.precisions)
         self.distinct = collapse([self.places], len(self.places)) if design.collapsed else None
         self.allowed = self._allowed()
         self.examined = False
@@ -42,11 +42,8 @@ class CategoricalStep(Step):
         point = estimate + normal_noise(precision, count, rng)
         if not fitted.all():
             point[np.broadcast_to(~fitted, count)] = self.fitter.origin
-            message = (
-                f"The {self.target.model} model for {quoted(self.name)} did not converge in some steps of the "
-                "imputation. In those steps values were drawn from its observed shares instead."
-            )
-            self.log.append(warning("model-failed", message, count=int((~fitted).sum()) * count // len(fitted)))
+            failures = int((~fitted).sum()) * count // len(fitted)
+            self.log.append(messages.MODEL_FAILED(count=failures, model=self.target.model, variable=named(self.name)))
         elif not self.examined:
             self._note_perfect_prediction(estimate[:1], precision[0])
         rows = self.recipients(block)
@@ -97,11 +94,7 @@ class CategoricalStep(Step):
         if large.any():
             shares = np.diag(np.linalg.inv(precision)) * np.diag(self.model.penalty(self.precisions))
             if (self.model.slopes(shares[None])[0][large] > RUNAWAY_PRIOR_SHARE).any():
-                message = (
-                    f"For some people the other variables predict {quoted(self.name)} perfectly, or nearly so. "
-                    "Its imputation model was stabilised by a weak penalty, so that the draws stay sensible."
-                )
-                self.log.append(note("perfect-prediction", message))
+                self.log.append(messages.PERFECT_PREDICTION(variable=named(self.name)))
 
 
 def _reweighted(below: Floats, factors: Floats | Mask) -> Floats:

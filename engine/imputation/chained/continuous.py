@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.findings import Log, note
+from engine.findings import Log
 from engine.imputation.chained.design import Design
-from engine.imputation.chained.matching import nearest
 from engine.imputation.chained.outcome import OutcomeClasses
 from engine.imputation.chained.plan import Target
 from engine.imputation.chained.step import Dropped, Step
+from engine.imputation.matching import donor_pool, nearest
 from engine.models.normal_draws import mean_and_noise
+from engine.record.imputation import ImputationRecord
 from engine.sample.completed import Draws
-from engine.wording import counted, quoted
 
 HEAP = 0.05  # a value that this share of people have, such as the zero of those who never drink, is given as it is
 
@@ -83,13 +83,7 @@ class MatchingStep(LinearStep):
         super().__init__(target, design, dropped, log)
         self.donors = design.place[target.fitted]
         self.values = design.sample.columns[self.name]
-        self.pool = min(donors, self.observed)
-        if self.pool < donors:
-            message = (
-                f"{quoted(self.name)} has only {counted(self.observed, 'observed value')}, "
-                f"so its pool of donors shrank from {donors} to {self.pool}."
-            )
-            log.append(note("few-donors", message))
+        self.pool = donor_pool(self.name, self.observed, donors, log)
         outcome = design.sample.outcome if target.in_regression else None
         self.classes = None
         if outcome and (target.many_gaps or design.sample.variables[outcome].categorical):
@@ -106,6 +100,9 @@ class MatchingStep(LinearStep):
         classes = None if self.classes is None else self.classes.current()
         chosen = nearest(means, donors, wanted, self.pool, rng, classes, self.places)
         return self.keep(self.given(chosen, wanted, means, line))
+
+    def record(self) -> ImputationRecord:
+        return ImputationRecord.joined([super().record(), ImputationRecord((), ("matching",), donors=(self.pool,))])
 
     def given(self, chosen: Integers, wanted: Floats, means: Floats, line: DrawnLine) -> Floats:
         return self.values.take(self.design.rows.take(chosen))

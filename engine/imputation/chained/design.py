@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
-from engine.findings import Log, note
+from engine.findings import Log, named
+from engine.imputation import messages
 from engine.models.patterns import Patterns, collapse
 from engine.sample.sample import Sample
-from engine.wording import listed, quoted
 
 ROWS_AT_A_TIME = 8192
 ROWS_PER_COLUMN = 10  # with fewer, ordinal predictors give up their indicators
@@ -92,13 +92,8 @@ class Design:
         spans = (self.codings[name].columns for name in names)
         return np.array([column for span in spans for column in range(span.start, span.stop)], dtype=np.intp)
 
-    def describe(self, column: int) -> tuple[str, str]:
-        """A column's variable, and the column's name in a message."""
-        name, coding = next(entry for entry in self.codings.items() if column < entry[1].columns.stop)
-        if coding.levels is None or len(coding.levels) == 1:
-            return name, quoted(name)
-        level = self.sample.variables[name].levels[coding.levels[column - coding.columns.start]]
-        return name, f"level {quoted(level)} of {quoted(name)}"
+    def variable(self, column: int) -> str:
+        return next(name for name, coding in self.codings.items() if column < coding.columns.stop)
 
 
 def _codings(sample: Sample, names: Sequence[str], log: Log) -> dict[str, Coding]:
@@ -114,11 +109,7 @@ def _codings(sample: Sample, names: Sequence[str], log: Log) -> dict[str, Coding
         and (sample.outcome is None or variable.name in sample.auxiliaries)
     ]
     if scored:
-        message = (
-            f"There are few rows for so many levels, so imputation models use {listed(map(quoted, scored))} "
-            "as scores, not level by level."
-        )
-        log.append(note("ordinal-as-score", message))
+        log.append(messages.ORDINAL_AS_SCORE(variables=named(*scored)))
     codings, start = {}, 1
     for variable in variables:
         if variable.categorical and variable.name not in scored:

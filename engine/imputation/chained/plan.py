@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from engine.arrays import Mask
-from engine.findings import Log, note
+from engine.findings import Log, named
+from engine.imputation import messages
+from engine.imputation.sites import borrowing_rows
 from engine.sample.sample import Sample
 from engine.study.methods import MODELS_FOR, Chained, Cqi, ImputationModel, Mice
-from engine.wording import listed, quoted
 
 if TYPE_CHECKING:
     from engine.imputation.chained.hazard import OwnHazard
@@ -41,15 +42,10 @@ class Target:
         return self.in_regression and self.many_gaps
 
 
-def fillable(sample: Sample) -> list[str]:
-    """The variables that have gaps, and some observed value to learn from."""
-    return [name for name in sample.imputed if sample.missing(name).any() and sample.observed(name).any()]
-
-
 def choose_models(sample: Sample, method: Chained) -> dict[str, ImputationModel]:
     chosen = method.models if isinstance(method, Mice) else {}
     models = {}
-    for name in fillable(sample):
+    for name in sample.fillable:
         suitable = MODELS_FOR[sample.variables[name].kind]
         models[name] = chosen[name] if chosen.get(name) in suitable else _default_model(sample, name)
     return models
@@ -141,11 +137,7 @@ def _copies(sample: Sample, names: list[str], log: Log) -> dict[str, str]:
     for original, copy in ((names[a], names[b]) for a, b in np.argwhere(np.triu(alike, 1))):
         if original not in copies and copy not in copies and copy not in sample.dependants(original):
             copies[copy] = original
-            message = (
-                f"{quoted(copy)} repeats {quoted(original)}. Each fills the other's gaps where it was observed; "
-                f"beyond that, {quoted(copy)} was dropped from the predictors of the imputation models."
-            )
-            log.append(note("repeated-predictor", message))
+            log.append(messages.REPEATED_PREDICTOR(copy=named(copy), original=named(original)))
     return copies
 
 
@@ -161,22 +153,9 @@ def _with_copies(sample: Sample, target: Target, copies: list[str]) -> Iterator[
 
 
 def _by_site(sample: Sample, target: Target, across_sites: bool, log: Log) -> list[Target]:
-    if sample.site is None:
-        return [target]
-    sites, site = sample.variables[sample.site].levels, sample.columns[sample.site].astype(np.intp)
-    measured = np.bincount(site[target.fitted], minlength=len(sites)) > 0
-    borrowing = target.rows & ~measured[site]
-    if not borrowing.any():
-        return [target]
-    lacking = listed(quoted(sites[index]) for index in np.flatnonzero(np.bincount(site[borrowing])))
-    lenders = listed(quoted(sites[index]) for index in np.flatnonzero(measured))
-    message = (
-        f"{quoted(target.name)} has no observed value at {lacking}, so imputation there borrows from {lenders}. "
-        "This assumes that it relates to the other variables as it does at those sites, and has their "
-        f"{'common' if across_sites else 'mean'} intercept."
-    )
-    log.append(note("borrowed-across-sites", message))
-    if not across_sites:
+    message = messages.BORROWED_COMMON_INTERCEPT if across_sites else messages.BORROWED_MEAN_INTERCEPT
+    borrowing = borrowing_rows(sample, target.name, target.rows, target.fitted, message, log)
+    if not (across_sites and borrowing.any()):
         return [target]
     model: ImputationModel = "multinomial" if sample.variables[target.name].categorical else "normal"
     return [

@@ -1,12 +1,11 @@
 """The cycle of chained equations, for one stratum."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.findings import Log, note
 from engine.imputation.chained.across_sites import CategoricalAcrossSites, ContinuousAcrossSites
 from engine.imputation.chained.categorical import CategoricalStep
 from engine.imputation.chained.continuous import AdjustedMatchingStep, MatchingStep, NormalStep
@@ -14,56 +13,62 @@ from engine.imputation.chained.design import Design
 from engine.imputation.chained.hazard import with_own_hazards
 from engine.imputation.chained.plan import Target, plan
 from engine.imputation.chained.step import Dropped, Step
+from engine.imputation.constants import constant_value
+from engine.imputation.contract import Request
+from engine.record.imputation import ImputationRecord, VariableModel
 from engine.sample.completed import Completed, Draws
 from engine.sample.sample import Sample
-from engine.study.methods import Chained, ImputationModel, Mice, Sensitivity
-from engine.wording import level_text, quoted
+from engine.study.methods import Chained, ImputationModel, Mice
 
 BATCH_CELLS = 2_500_000  # of the arrays that a batch of chains works on; more would spill out of the cache
 
 
-@dataclass(frozen=True)
-class Filled:
-    """What chains produce, before skip rules and derived variables are settled."""
-
-    draws: dict[str, Draws]
-    sums: dict[str, Floats]  # imputations × iterations × the draws' (sum, sum of squares, number)
-    shifted: dict[float, Draws]  # the sensitivity analysis's variable
-
-
-def blank(sample: Sample, names: list[str], count: int, sensitivity: Sensitivity | None) -> Filled:
-    draws = {}
-    for name in names:
-        levels = len(sample.variables[name].levels)
-        draws[name] = np.zeros((count, sample.missing(name).sum()), np.min_scalar_type(-levels) if levels else float)
-    if sensitivity is None or sensitivity.variable not in draws:
-        return Filled(draws, {}, {})
-    return Filled(draws, {}, {shift: draws[sensitivity.variable].copy() for shift in sensitivity.shifts})
-
-
 class Chains:
-    def __init__(
-        self,
-        sample: Sample,
-        method: Chained,
-        models: Mapping[str, ImputationModel],
-        count: int,
-        log: Log,
-        sensitivity: Sensitivity | None,
-    ) -> None:
-        self.method, self.count, self.log = method, count, log
-        self.watched = sensitivity.variable if sensitivity else None
-        self.filled = blank(sample, list(models), count, sensitivity)
-        targets = [target for target in plan(sample, method, models, log) if not self._constant(sample, target)]
+    def __init__(self, request: Request, method: Chained, models: Mapping[str, ImputationModel]) -> None:
+        sample, self.count, self.rng, self.log, self.sensitivity = self.request = request
+        self.method = method
+        self.draws = {name: _blank(sample, name, self.count) for name in sample.fillable}
+        self.traces: dict[str, Floats] = {}
+        self.shifted: dict[float, Draws] = {}
+        self.constants: dict[str, VariableModel] = {}
+        targets = plan(sample, method, {name: models[name] for name in self.draws}, self.log)
+        for target in targets:
+            if (value := constant_value(sample, target.name, target.fitted, self.log)) is not None:
+                self.draws[target.name][:] = value
+                self.constants[target.name] = VariableModel(target.name, "constant", ())
+        targets = [target for target in targets if target.name not in self.constants]
+        self.watched = self.sensitivity.variable if self.sensitivity else ""
+        if self.sensitivity and self.watched in self.draws:
+            # A constant has no step to shift it, and only a number can be moved.
+            movable = not sample.variables[self.watched].categorical
+            cells = self.draws[self.watched]
+            self.shifted = {shift: cells + shift if movable else cells.copy() for shift in self.sensitivity.shifts}
         self.sample, self.targets = with_own_hazards(sample, targets)
         self.varying = list(dict.fromkeys(target.name for target in self.targets))
         # One incomplete variable has complete predictors: one design and one fit serve every imputation.
         self.cycling = len(self.varying) > 1
         self.steps: list[Step] = []
 
-    def run(self, rng: np.random.Generator) -> Filled:
-        if not self.targets:
-            return self.filled
+    def run(self) -> Completed:
+        if self.targets:
+            self._run_chains(self.rng)
+        records = [step.record() for step in self.steps]
+        lengths = (self.method.iterations,) if self.cycling else ()
+        record = ImputationRecord.joined([*records, ImputationRecord(tuple(self.constants.values()), (), lengths)])
+        completed = Completed(self.request.sample, self.count, self.draws, imputed=True)
+        return replace(completed, traces=self.traces, shifted=tuple(self._shifted(completed)), record=record)
+
+    def _shifted(self, completed: Completed) -> Iterator[Completed]:
+        """If the variable has no gaps, every shift gives the main result."""
+        if self.sensitivity is None:
+            return
+        name, sample = self.watched, completed.sample
+        chosen = sample.matching(self.sensitivity.where)[sample.missing(name)]
+        for shift in self.sensitivity.shifts:
+            moved = {name: np.where(chosen, self.shifted[shift], self.draws[name])} if self.shifted else {}
+            yield replace(completed, draws=self.draws | moved)
+
+    def _run_chains(self, rng: np.random.Generator) -> None:
         sample, iterations = self.sample, self.method.iterations if self.cycling else 1
         names = [name for target in self.targets for name in (*target.predictors, target.name)]
         names = list(dict.fromkeys([*filter(None, [sample.site]), *names]))
@@ -71,12 +76,11 @@ class Chains:
         self.design = design = Design(sample, names, rewritten, self.log)
         self.dependants = {name: [n for n in names if n in sample.dependants(name)] for name in self.varying}
         if self.cycling:
-            self.filled.sums.update({name: np.zeros((self.count, iterations, 3)) for name in self.varying})
+            self.traces = {name: np.zeros((self.count, iterations, 2)) for name in self.varying}
         size = self._batch_size()
         design.allocate(size if self.cycling else 1)
         for first in range(0, self.count, size):
             self._run_batch(slice(first, min(first + size, self.count)), iterations, rng)
-        return self.filled
 
     def _batch_size(self) -> int:
         rows, width = len(self.design.rows), self.design.width
@@ -85,13 +89,13 @@ class Chains:
             cells = rows * (width + 2 * max(levels)) + sum((max(count - 1, 1) * width) ** 2 for count in levels)
         else:
             matched = any(target.model == "pmm" for target in self.targets)
-            cells = 6 * self.sample.size if matched else max(*levels, 1) * self.filled.draws[self.varying[0]].shape[1]
+            cells = 6 * self.sample.size if matched else max(*levels, 1) * self.draws[self.varying[0]].shape[1]
         batches = -(-self.count * cells // BATCH_CELLS)
         return -(-self.count // batches)
 
     def _run_batch(self, batch: slice, iterations: int, rng: np.random.Generator) -> None:
         design, count = self.design, batch.stop - batch.start
-        current = Completed(self.sample, count, {name: cells[batch] for name, cells in self.filled.draws.items()})
+        current = Completed(self.sample, count, {name: cells[batch] for name, cells in self.draws.items()})
         if self.cycling or not self.steps:
             self._start(current, rng)
         if not self.steps:
@@ -107,10 +111,8 @@ class Chains:
                 current.draws[step.name][:, step.cells] = values = step.draw(block, count, rng)
                 if not self.cycling:
                     continue
-                sums = self.filled.sums[step.name][batch, iteration]
-                sums[:, 0] += values.sum(axis=1)
-                sums[:, 1] += np.einsum("ij,ij->i", values, values, dtype=float)
-                sums[:, 2] += values.shape[1]
+                cells = current.draws[step.name]
+                self.traces[step.name][batch, iteration] = np.column_stack([cells.mean(axis=1), cells.std(axis=1)])
                 if step.name in guarded or self.dependants[step.name]:
                     for name, settled in self._settled(current, [step.name, *self.dependants[step.name]], step.rows):
                         design.rewrite(name, step.places, block, settled)
@@ -118,7 +120,7 @@ class Chains:
                     design.rewrite(step.name, step.places, block, values)
         for step in self.steps:
             if step.name == self.watched:
-                for shift, cells in self.filled.shifted.items():
+                for shift, cells in self.shifted.items():
                     cells[batch, step.cells] = step.shifted(shift)
 
     def _start(self, current: Completed, rng: np.random.Generator) -> None:
@@ -154,18 +156,7 @@ class Chains:
             return ContinuousAcrossSites(*shared) if target.across_sites else NormalStep(*shared)
         return CategoricalAcrossSites(*shared) if target.across_sites else CategoricalStep(*shared)
 
-    def _constant(self, sample: Sample, target: Target) -> bool:
-        """Fill a variable whose observed values are all the same, which needs no model."""
-        known, variable = sample.columns[target.name][target.fitted], sample.variables[target.name]
-        if known.min() < known.max():
-            return False
-        self.filled.draws[target.name][:] = known[0]
-        if target.name == self.watched:
-            for shift, cells in self.filled.shifted.items():
-                cells[:] = known[0] + (0 if variable.categorical else shift)
-        value = variable.levels[int(known[0])] if variable.categorical else level_text(float(known[0]))
-        message = (
-            f"Every observed value of {quoted(target.name)} is {quoted(value)}, so its gaps were filled with that."
-        )
-        self.log.append(note("constant-filled", message))
-        return True
+
+def _blank(sample: Sample, name: str, count: int) -> Draws:
+    levels = len(sample.variables[name].levels)
+    return np.zeros((count, sample.missing(name).sum()), np.min_scalar_type(-levels) if levels else float)

@@ -6,12 +6,13 @@ from collections import defaultdict
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.findings import Log, note
+from engine.findings import Log, Message, named
+from engine.imputation import messages
 from engine.imputation.chained.design import Design
 from engine.imputation.chained.plan import Target
 from engine.models.rank import independent
+from engine.record.imputation import ImputationRecord, VariableModel
 from engine.sample.completed import Draws
-from engine.wording import listed, quoted
 
 # Weak normal priors on coefficients, as precisions: in log odds, or in residual SDs. A standardised predictor or an
 # indicator has a prior SD of 3.2, and a site's departure from the mean of the sites has one of 2.
@@ -19,16 +20,13 @@ INTERCEPT_PRECISION, PREDICTOR_PRECISION, SITE_PRECISION = 0.01, 0.1, 0.25
 COLLINEAR = 1e-8
 MOST_PARAMETERS = 1500
 
-REDUNDANT = "it is constant, or follows from other predictors, in the rows that the model learns from"
-CROWDED = "there are too few observed values for so many predictors"
-
 
 class Dropped:
     """Predictors left out of models, gathered so that each gets one note."""
 
     def __init__(self, design: Design) -> None:
         self.design = design
-        self.models: dict[tuple[int, str], dict[str, None]] = defaultdict(dict)
+        self.models: dict[tuple[str, Message], dict[str, None]] = defaultdict(dict)
         # Complete columns that repeat each other are found once, not for every model.
         sample = design.sample
         complete = [name for name in design.codings if name != sample.site and not sample.missing(name).any()]
@@ -36,25 +34,21 @@ class Dropped:
         self.everywhere = np.zeros(design.width, dtype=bool)
         self.everywhere[columns] = ~independent(design.cross[0][np.ix_(columns, columns)], COLLINEAR)
 
-    def add(self, columns: Integers, cause: str, name: str) -> None:
+    def add(self, columns: Integers, cause: Message, name: str) -> None:
         sample = self.design.sample
         expected = {*sample.strata, *(rule.gate for rule in sample.skips if rule.name == name)}
         for column in columns.tolist():
-            predictor, _ = self.design.describe(column)
+            predictor = self.design.variable(column)
             empty_level = self.design.cross[0, column, column] == 0 and len(sample.variables[predictor].levels) > 2
             if predictor not in expected and not empty_level:
-                self.models[column, cause][name] = None
+                self.models[predictor, cause][name] = None
 
     def report(self, log: Log) -> None:
         alike = defaultdict(list)
-        for (column, cause), names in self.models.items():
-            alike[tuple(names), cause].append(self.design.describe(column)[1])
+        for (predictor, cause), names in self.models.items():
+            alike[tuple(names), cause].append(predictor)
         for (models, cause), predictors in alike.items():
-            message = (
-                f"In imputing {listed(map(quoted, models))}, {listed(predictors)} could not serve as a predictor: "
-                f"{cause}."
-            )
-            log.append(note("predictor-dropped", message))
+            log.append(cause(models=named(*models), predictors=named(*predictors)))
 
 
 class Step(ABC):
@@ -83,6 +77,17 @@ class Step(ABC):
     @abstractmethod
     def shifted(self, shift: float) -> Draws:
         """What the last draw would have given, from the same random numbers, under a departure from MAR."""
+
+    def record(self) -> ImputationRecord:
+        columns = [*self.columns[1 + len(self.sites) :], *self.sites]
+        predictors = tuple(dict.fromkeys(map(self.design.variable, columns)))
+        model = "conditional quantiles" if self.target.across_sites else self.target.model
+        techniques = ["chained"]
+        if self.target.across_sites:
+            techniques.append("across-sites")
+        if len(self.borrowing):
+            techniques.append("mean-intercept")
+        return ImputationRecord((VariableModel(self.name, model, predictors),), tuple(techniques))
 
     def fitted_cross(self, block: Floats) -> Floats:
         """The cross-product over the fitted rows: the whole table's, less that of the few others."""
@@ -116,7 +121,7 @@ class Step(ABC):
         base = self.sites if len(self.sites) else np.zeros(1, dtype=np.intp)
         tried = np.concatenate([base, offered[kept]])
         kept[kept] = independent(cross[np.ix_(tried, tried)], COLLINEAR)[len(base) :]
-        dropped.add(offered[~kept], REDUNDANT, self.name)
+        dropped.add(offered[~kept], messages.REDUNDANT_PREDICTORS, self.name)
         room = max(min((self.observed - len(base)) // 2, MOST_PARAMETERS) // equations, int(self.observed > 5))
-        dropped.add(offered[kept][room:], CROWDED, self.name)
+        dropped.add(offered[kept][room:], messages.CROWDED_PREDICTORS, self.name)
         return offered[kept][:room]

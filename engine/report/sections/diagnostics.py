@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from math import nan
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from engine.arrays import Row
 from engine.report import cells
 from engine.report.document import Block, Cell, Chart, Drawing, Heading, Section, Table
 from engine.report.figures.interval_plot import Panel, PlotRow, Point, interval_views
@@ -15,6 +15,8 @@ from engine.report.figures.style import BLUE, ORANGE, SKY, WIDTH
 from engine.report.frames import distinct, grouped, indexed, records, table_of
 from engine.report.labels import Labels
 from engine.results import Results
+from engine.tables.imputation import ConvergenceRow, DistributionRow, ImputationModelRow, PlausibilityRow
+from engine.wording import listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,31 +38,35 @@ def diagnostics_section(results: Results, labels: Labels) -> Section:
 
 
 def model_title(model: str) -> str:
-    return " and ".join(IMPUTATION_MODELS.get(part, part) for part in model.split(" and "))
+    return IMPUTATION_MODELS.get(model, model)
 
 
 class _Imputed:
     """The variables that one method imputed for one comparison, the most doubtful first."""
 
-    def __init__(self, results: Results, labels: Labels, models: list[Row], several: bool) -> None:
+    def __init__(self, results: Results, labels: Labels, models: list[ImputationModelRow], several: bool) -> None:
         self.where = {"method": models[0]["method"], "group": models[0]["group"]}
         self.title = view_name(
             labels.method(models[0]["method"], marked=False), labels.group(models[0]["group"]) if several else ""
         )
         self.models = indexed(models, "variable")
-        self.convergence = indexed(records(results, "convergence", **self.where), "variable")
-        self.plausibility = indexed(records(results, "plausibility", **self.where), "variable")
+        self.record = results.record.imputations[models[0]["method"]]
+        self.convergence = indexed(records(results, ConvergenceRow, **self.where), "variable")
+        self.plausibility = indexed(records(results, PlausibilityRow, **self.where), "variable")
         self.variables = sorted(self.models, key=lambda name: (self.passes(name), -self.models[name]["imputed"]))
 
-    def checks(self, name: str) -> list[Row]:
-        return [table[name] for table in (self.convergence, self.plausibility) if name in table]
+    def model_title(self, name: str) -> str:
+        return listed(dict.fromkeys(model_title(each.model) for each in self.record.models if each.variable == name))
+
+    def checks(self, name: str) -> list[ConvergenceRow | PlausibilityRow]:
+        return [row for row in (self.convergence.get(name), self.plausibility.get(name)) if row]
 
     def passes(self, name: str) -> bool:
         return all(row["ok"] for row in self.checks(name))
 
 
 def _blocks(results: Results, labels: Labels) -> Iterator[Block]:
-    models = records(results, "imputation_models")
+    models = records(results, ImputationModelRow)
     several = len(distinct(models, "group")) > 1
     runs = [_Imputed(results, labels, rows, several) for rows in grouped(models, "method", "group").values()]
     if not runs:
@@ -109,31 +115,32 @@ def _chart(
 def _verdict_table(runs: list[_Imputed], labels: Labels) -> Table:
     rows = []
     for run in runs:
-        rows.append(cells.row([run.title], "group", 6))
+        rows.append(cells.row([run.title], "group"))
         for name in run.variables:
-            model, unknown = run.models[name], {"rhat": float("nan"), "difference": float("nan")}
             doubts = [row["verdict"] for row in run.checks(name) if not row["ok"]]
             shown: list[Cell | str] = [
-                cells.capitalised(model_title(model["model"])),
-                cells.count(model["imputed"]),
-                cells.number(run.convergence.get(name, unknown)["rhat"], 2),
-                cells.number(run.plausibility.get(name, unknown)["difference"], 2),
+                cells.capitalised(run.model_title(name)),
+                cells.count(run.models[name]["imputed"]),
+                cells.number(run.convergence[name]["rhat"] if name in run.convergence else nan, 2),
+                cells.number(run.plausibility[name]["difference"] if name in run.plausibility else nan, 2),
                 " ".join(doubts) or ("No sign of trouble" if run.checks(name) else "Not checked"),
             ]
             rows.append(cells.row([labels.variable(name), *shown], "level"))
-    headings = (
-        Heading("Variable", "left"),
+    headings: list[Heading | str] = [
+        "Variable",
         Heading("Model", "left"),
-        *map(Heading, ("Values imputed", "R-hat", "Difference")),
+        "Values imputed",
+        "R-hat",
+        "Difference",
         Heading("Verdict", "left"),
-    )
+    ]
     footnote = (
         "R-hat compares the imputations’ chains, and is near 1 once they have settled; with few or short chains it can "
         "be large by chance, and a dash means that there was no chain to check. Difference is how far the imputed "
         "values lie from the observed ones, in standard deviations. A difference can be right, if the people without "
         "a value differ from the rest; check that it makes sense."
     )
-    return Table("imputation-checks", "What was imputed, and how it looks", headings, tuple(rows), (footnote,))
+    return cells.table("imputation-checks", "What was imputed, and how it looks", headings, rows, footnote)
 
 
 def _trace_views(results: Results, labels: Labels, run: _Imputed) -> dict[str, Drawing]:
@@ -159,8 +166,8 @@ def _draw_traces(traces: pd.DataFrame, names: Sequence[str], titles: list[str], 
     figure.supylabel("Mean" if column == "mean" else "Standard deviation")
 
 
-def _distributions(results: Results, run: _Imputed, categorical: bool) -> dict[str, list[Row]]:
-    found = grouped(records(results, "distributions", **run.where), "variable")
+def _distributions(results: Results, run: _Imputed, categorical: bool) -> dict[str, list[DistributionRow]]:
+    found = grouped(records(results, DistributionRow, **run.where), "variable")
     return {
         name: found[name] for name in run.variables if name in found and bool(found[name][0]["level"]) == categorical
     }
@@ -175,7 +182,7 @@ def _histogram_views(results: Results, labels: Labels, run: _Imputed) -> dict[st
     return views
 
 
-def _draw_histograms(variables: list[list[Row]], titles: list[str], figure: "Figure") -> None:
+def _draw_histograms(variables: list[list[DistributionRow]], titles: list[str], figure: "Figure") -> None:
     for axes, bins in zip(panels(figure, titles, min(3, len(titles))), variables, strict=True):
         edges = [*(row["lower"] for row in bins), bins[-1]["upper"]]
         handles = [

@@ -3,6 +3,16 @@
 import numpy as np
 
 from engine.arrays import Floats, Integers
+from engine.findings import Log, named
+from engine.imputation import messages
+from engine.wording import counted
+
+
+def donor_pool(name: str, observed: int, wanted: int, log: Log) -> int:
+    if observed < wanted:
+        values = counted(observed, "observed value")
+        log.append(messages.FEW_DONORS(variable=named(name), values=values, wanted=wanted, pool=observed))
+    return min(observed, wanted)
 
 
 def nearest(
