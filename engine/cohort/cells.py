@@ -33,7 +33,7 @@ class Codebook:
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class RawColumn:
     """Each distinct text is kept once, so that the work on text grows with its variety and not with the rows."""
 
     numbers: Floats  # NaN where a cell is text or empty
@@ -71,23 +71,16 @@ class Cells:
         distinct = np.unique(self.numbers)
         return distinct[~np.isnan(distinct)]
 
-    def with_texts_as(self, meanings: Mapping[str, Value | None]) -> Self:
+    def with_texts_as(self, meanings: Mapping[str, Value | None]) -> "RawColumn":
         """Turn the texts named into other texts, into numbers or (None) into empty cells."""
         if self.index is None or not meanings:
             return self
-        kept: dict[str, int] = {}
-        places, numbers = np.full(len(self.texts) + 1, -1, np.int32), np.full(len(self.texts) + 1, np.nan)
-        for place, text in enumerate(self.texts):
-            meaning = meanings.get(text, text)
-            if isinstance(meaning, str):
-                places[place] = kept.setdefault(meaning, len(kept))
-            elif meaning is not None:
-                numbers[place] = meaning
-        merged = np.where(self.index >= 0, numbers[self.index], self.numbers)
-        return replace(self, numbers=merged, texts=list(kept), index=places[self.index] if kept else None)
+        new = _coded([meanings.get(text, text) for text in self.texts], self.index)
+        return replace(new, numbers=np.where(self.index >= 0, new.numbers, self.numbers), codebook=self.codebook)
 
-    def with_numbers_as_text(self, rows: Mask, spell: Callable[[float], str] = level_text) -> Self:
-        """Make text of the numbers in these rows."""
+    def with_numbers_as_text(self, rows: Mask | None = None, spell: Callable[[float], str] = level_text) -> Self:
+        """Make text of the numbers in these rows, or in all."""
+        rows = ~np.isnan(self.numbers) if rows is None else rows
         if not rows.any():
             return self
         distinct, inverse = np.unique(self.numbers[rows], return_inverse=True)
@@ -119,9 +112,9 @@ class Reading:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class RawTable:
     names: Sequence[str]  # as in the file: some may be empty or repeated
-    columns: Sequence[Cells]
+    columns: Sequence[RawColumn]
     reading: Reading
     findings: Sequence[Finding] = ()
     decimal: str | None = "."  # the mark that the file shows itself to use
@@ -155,22 +148,26 @@ def _iso(moment: datetime) -> str:
     return moment.isoformat(" ", "seconds").removesuffix(" 00:00:00")
 
 
-def cells_of(values: NDArray[Any] | pd.Categorical) -> Cells:
-    """Cells from an array of numbers, or of any objects."""
+def raw_column(values: NDArray[Any] | pd.Categorical) -> RawColumn:
+    """From an array of numbers, or of any objects."""
     if values.dtype.kind in "fiu":
-        cells = Cells(values.astype(float, copy=False))
+        cells = RawColumn(values.astype(float, copy=False))
         return cells.with_numbers_as_text(np.isinf(cells.numbers)) if values.dtype.kind == "f" else cells
     index, distinct = (values.codes, values.categories) if isinstance(values, pd.Categorical) else pd.factorize(values)
-    meanings = [cell_value(value) for value in distinct.tolist()]
+    return _coded([cell_value(value) for value in distinct.tolist()], index)
+
+
+def _coded(meanings: Sequence[Value | None], index: Integers) -> RawColumn:
+    """Each row has the meaning at its index, and none at -1."""
     places: dict[str, int] = {}
     texts = [places.setdefault(meaning, len(places)) if isinstance(meaning, str) else -1 for meaning in meanings]
     numbers = np.array([*(meaning if isinstance(meaning, float) else np.nan for meaning in meanings), np.nan])
     # A column of words need not spend memory on saying so.
     numbers = np.broadcast_to(np.nan, len(index)) if np.isnan(numbers).all() else numbers[index]
-    return Cells(numbers, list(places), np.array([*texts, -1], np.int32).take(index) if places else None)
+    return RawColumn(numbers, list(places), np.array([*texts, -1], np.int32).take(index) if places else None)
 
 
-class Stack:
+class ColumnBuilder:
     """A column that is filled piece by piece, so that a large table is never held twice."""
 
     def __init__(self, expected_rows: int) -> None:
@@ -179,7 +176,7 @@ class Stack:
         self._index: Integers | None = None
         self._places: dict[str, int] = {}
 
-    def add(self, part: Cells) -> None:
+    def add(self, part: RawColumn) -> None:
         rows = slice(self._rows, self._rows + len(part))
         if rows.stop > self._room:
             self._room = rows.stop * 3 // 2
@@ -199,16 +196,16 @@ class Stack:
         larger[: self._rows] = blank if values is None else values[: self._rows]
         return larger
 
-    def cells(self) -> Cells:
+    def column(self) -> RawColumn:
         numbers = np.broadcast_to(np.nan, self._rows) if self._numbers is None else self._numbers[: self._rows]
-        return Cells(numbers, list(self._places), None if self._index is None else self._index[: self._rows])
+        return RawColumn(numbers, list(self._places), None if self._index is None else self._index[: self._rows])
 
 
-def stacked(parts: Sequence[Cells]) -> Cells:
+def stacked(parts: Sequence[RawColumn]) -> RawColumn:
     """One column from its pieces, top to bottom."""
     if len(parts) == 1:
         return parts[0]
-    stack = Stack(sum(map(len, parts)))
+    stack = ColumnBuilder(sum(map(len, parts)))
     for part in parts:
         stack.add(part)
-    return stack.cells()
+    return stack.column()

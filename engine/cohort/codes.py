@@ -6,20 +6,20 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Mask
-from engine.cohort.cells import Cells, Value, tidy
-from engine.cohort.context import Context
+from engine.cohort import messages
+from engine.cohort.cells import RawColumn, Value, tidy
+from engine.cohort.context import VariableContext
 from engine.cohort.numerals import parse_number
-from engine.findings import refusal
 from engine.study.section import Level
-from engine.wording import level_text
+from engine.wording import counted, level_text, quoted
 
 
-def without_declared(cells: Cells, context: Context) -> Cells:
+def without_declared(cells: RawColumn, context: VariableContext) -> RawColumn:
     """Empty the cells that the file itself declares missing."""
     return emptied(cells, cells.codebook.missing_texts, cells.declared, context)
 
 
-def without_codes(cells: Cells, context: Context) -> Cells:
+def without_codes(cells: RawColumn, context: VariableContext) -> RawColumn:
     """Empty the cells that the study declares missing, by code or by label."""
     codes = [*context.data.missing_codes, *context.settings.missing_codes]
     if not codes:
@@ -29,7 +29,9 @@ def without_codes(cells: Cells, context: Context) -> Cells:
     return emptied(cells, {value for value in named if isinstance(value, str)}, _among(cells, numbers), context)
 
 
-def emptied(cells: Cells, texts: Collection[str], rows: Mask | None = None, context: Context | None = None) -> Cells:
+def emptied(
+    cells: RawColumn, texts: Collection[str], rows: Mask | None = None, context: VariableContext | None = None
+) -> RawColumn:
     """With a context, each code's count is kept there under the code and its label."""
     met: dict[Value, int] = {}
     if rows is not None and rows.any():
@@ -45,7 +47,7 @@ def emptied(cells: Cells, texts: Collection[str], rows: Mask | None = None, cont
     return cells.with_texts_as(dict.fromkeys(found))
 
 
-def replaced(cells: Cells, replacements: Mapping[str, Level], decimal: str, context: Context) -> Cells:
+def replaced(cells: RawColumn, replacements: Mapping[str, Level], decimal: str, context: VariableContext) -> RawColumn:
     """All at once, so that two codes can change places."""
     if not replacements:
         return cells
@@ -57,7 +59,8 @@ def replaced(cells: Cells, replacements: Mapping[str, Level], decimal: str, cont
         number = parse_number(text, "." if "," not in text else decimal)
         if (old := text if text in meanings else number) is not None and old in meanings:
             changes[text] = meanings[old]
-            context.note_replacement(text, level_text(meanings[old]), count)
+            said = quoted(level_text(meanings[old])) if meanings[old] != "" else "missing"
+            context.say(messages.REPLACED, old=text, new=said, rows=counted(count, "row"))
     return cells.with_texts_as({text: None if meaning == "" else meaning for text, meaning in changes.items()})
 
 
@@ -65,7 +68,7 @@ def _value(level: Level) -> Value:
     return tidy(level_text(level)) if isinstance(level, str | bool) else float(level)
 
 
-def _named(cells: Cells, levels: Iterable[Level]) -> dict[Value, Level]:
+def _named(cells: RawColumn, levels: Iterable[Level]) -> dict[Value, Level]:
     """The texts and numbers that each level names. Capitals count only where they tell short codes apart."""
     labels = cells.codebook.value_labels
     named: dict[Value, Level] = {}
@@ -81,7 +84,7 @@ def _named(cells: Cells, levels: Iterable[Level]) -> dict[Value, Level]:
     return named
 
 
-def _among(cells: Cells, numbers: list[float]) -> Mask:
+def _among(cells: RawColumn, numbers: list[float]) -> Mask:
     """Allowing for the last digit, on which parsers differ."""
     rows = np.zeros(len(cells), dtype=bool)
     for number in numbers:
@@ -89,7 +92,7 @@ def _among(cells: Cells, numbers: list[float]) -> Mask:
     return rows
 
 
-def with_value_labels(cells: Cells, context: Context) -> Cells:
+def with_value_labels(cells: RawColumn, context: VariableContext) -> RawColumn:
     """Lay the study's names for the codes over the file's."""
     if not (given := context.settings.value_labels):
         return cells
@@ -97,11 +100,11 @@ def with_value_labels(cells: Cells, context: Context) -> Cells:
     if cells.texts or len(labels) < sum(map(bool, map(tidy, given.values()))):
         message = f"Only numbers can be given labels, and each once. In {context.subject}, replace words instead."
         answers = [context.answer("Remove the labels", "value_labels", None)]
-        context.findings.append(refusal("value-labels", message, context.key("value_labels"), answers=answers))
+        context.refuse("value-labels", "value_labels", message, answers=answers)
         return cells
     return replace(cells, codebook=replace(cells.codebook, value_labels={**cells.codebook.value_labels, **labels}))
 
 
-def _study_labels(context: Context) -> dict[Value, str]:
+def _study_labels(context: VariableContext) -> dict[Value, str]:
     pairs = ((parse_number(code.strip(), "."), tidy(name)) for code, name in context.settings.value_labels.items())
     return {code: name for code, name in pairs if code is not None and name}

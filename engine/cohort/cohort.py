@@ -5,16 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.cohort.cells import Cells
 from engine.cohort.codes import with_value_labels
-from engine.cohort.context import Context
-from engine.cohort.entries import Entries, read_entries
+from engine.cohort.context import VariableContext
+from engine.cohort.entries import ParsedColumn, read_entries
 from engine.cohort.levels import make_column
 from engine.cohort.merging import merged
 from engine.cohort.source import Source, read_source
 from engine.cohort.suspects import point_out_codes
 from engine.cohort.variable import Column, Variable
-from engine.findings import Answer, question
+from engine.findings import Answer
 from engine.study.data import Data, VariableSettings
 from engine.study.study import Study
 from engine.wording import listed, quoted
@@ -57,16 +56,15 @@ class Cohort(Mapping[str, Column]):
 
     def as_written(self, name: str) -> Column:
         """Each distinct cell as a level of its own, with no code made missing and no spelling merged."""
-        written = self.source.cells(name)
-        cells = written.with_numbers_as_text(~np.isnan(written.numbers))
+        cells = self.source.cells(name).with_numbers_as_text()
         values = np.full(self.rows, np.nan) if cells.index is None else np.where(cells.index < 0, np.nan, cells.index)
         return Column(Variable(name, "nominal", tuple(cells.texts), label=self[name].variable.label), values, "text")
 
     def _interpret(self, name: str, settings: VariableSettings) -> Column:
-        context = Context(name, self._data, settings)
+        context = VariableContext(name, self._data, settings)
         if name in self.source.repeated and not self._data.repeated_names:
             self._ask_about_name(context)
-        entries = self._site_entries() if name == self.source.site_column else self._entries(context)
+        entries = ParsedColumn(self.source.cells(name)) if name == self.source.site_column else self._entries(context)
         column = make_column(entries, context)
         column.values.flags.writeable = False
         return replace(
@@ -76,12 +74,7 @@ class Cohort(Mapping[str, Column]):
             unsettled=context.unsettled,
         )
 
-    def _site_entries(self) -> Entries:
-        files = self.source.files
-        index = np.repeat(np.arange(len(files)), [file.rows for file in files])
-        return Entries(Cells(np.full(self.rows, np.nan), [file.site for file in files], index))
-
-    def _entries(self, context: Context) -> Entries:
+    def _entries(self, context: VariableContext) -> ParsedColumn:
         parts = {}
         for file in self.source.files:
             own = replace(context, site=file.site, settings=context.settings.for_site(file.site), unsettled=0)
@@ -89,11 +82,11 @@ class Cohort(Mapping[str, Column]):
             context.unsettled += own.unsettled
         entries = merged(parts, context)
         if not entries.dates:
-            entries = Entries(with_value_labels(entries.cells, context))
+            entries = ParsedColumn(with_value_labels(entries.cells, context))
             point_out_codes(entries.cells, context)
         return entries
 
-    def _ask_about_name(self, context: Context) -> None:
+    def _ask_about_name(self, context: VariableContext) -> None:
         shared = self.source.repeated[context.name]
         twins = listed(quoted(name) for name, given in self.source.repeated.items() if given == shared)
         message = (
@@ -102,7 +95,7 @@ class Cohort(Mapping[str, Column]):
         )
         answer = Answer("Use these names", {("data", "repeated_names"): "numbered"})
         remedy = 'Rename them in the file, or write data.repeated_names = "numbered".'
-        context.findings.append(question("repeated-name", message, context.key(), remedy, [answer]))
+        context.ask("repeated-name", "", message, remedy, [answer])
 
 
 def open_cohort(study: Study) -> Cohort:

@@ -1,20 +1,21 @@
 """What the steps that make a variable out of cells share."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from engine.findings import Answer, Finding, Key, note, question
+from engine.cohort.cells import RawColumn
+from engine.findings import Answer, Argument, Finding, Key, Message, named, question, refusal
 from engine.study.data import Data, Notation, VariableSettings
 from engine.study.section import Level
-from engine.wording import counted, listed, quoted
+from engine.wording import listed, quoted
 
 FEW = 12
 """Up to this many distinct values may well be the levels of a category."""
 
 
 @dataclass
-class Context:
+class VariableContext:
     """One variable's settings, and what has come to light about it."""
 
     name: str
@@ -27,7 +28,11 @@ class Context:
 
     @property
     def subject(self) -> str:
-        return quoted(self.name) + (f" at {quoted(self.site)}" if self.site else "")
+        return quoted(self.name) + self._at
+
+    @property
+    def _at(self) -> str:
+        return f" at {quoted(self.site)}" if self.site else ""
 
     @property
     def categories_wanted(self) -> bool:
@@ -44,15 +49,21 @@ class Context:
     def make_missing(self, label: str, codes: Iterable[Level]) -> Answer:
         return self.answer(label, "missing_codes", (*self.settings.missing_codes, *codes))
 
+    def unsettle(self, cells: RawColumn, texts: Collection[str]) -> RawColumn:
+        """Empty these cells until a question about them is answered."""
+        self.unsettled += sum(count for text, count in cells.text_counts().items() if text in texts)
+        return cells.with_texts_as(dict.fromkeys(texts))
+
     def ask(self, code: str, setting: str, message: str, remedy: str, answers: Iterable[Answer] = ()) -> None:
         self.findings.append(question(code, message, self.key(setting), remedy, answers))
 
-    def note(self, code: str, message: str, answers: Iterable[Answer] = ()) -> None:
-        self.findings.append(note(code, message, self.key(), answers))
+    def refuse(self, code: str, setting: str, message: str, remedy: str = "", answers: Iterable[Answer] = ()) -> None:
+        self.findings.append(refusal(code, message, self.key(setting), remedy, answers))
 
-    def note_replacement(self, old: str, new: str, count: int) -> None:
-        meaning = quoted(new) if new else "missing"
-        self.note("replaced", f"In {self.subject}, {quoted(old)} was read as {meaning} ({counted(count, 'row')}).")
+    def say(self, message: Message, *answers: Answer, setting: str = "", **arguments: Argument) -> None:
+        self.findings.append(
+            message(self.key(setting), answers, 1, variable=named(self.name), at=self._at, **arguments)
+        )
 
 
 def examples(texts: Iterable[str], most: int = 5) -> str:

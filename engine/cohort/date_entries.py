@@ -6,9 +6,10 @@ from datetime import date
 
 import numpy as np
 
-from engine.cohort.cells import Cells
-from engine.cohort.context import Context
-from engine.cohort.dates import Written, day_of, likely_last_year, parse_date
+from engine.cohort import messages
+from engine.cohort.cells import RawColumn
+from engine.cohort.context import VariableContext
+from engine.cohort.dates import WrittenDate, day_of, likely_last_year, parse_date
 from engine.cohort.numerals import MISSING_AMONG_NUMBERS
 from engine.findings import Answer
 from engine.wording import quoted
@@ -16,7 +17,7 @@ from engine.wording import quoted
 _ORDERS = {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
 
 
-def written_dates(cells: Cells, context: Context) -> Cells | None:
+def written_dates(cells: RawColumn, context: VariableContext) -> RawColumn | None:
     """Days since 1970, with whatever is no date left as text; None if this is not a column of dates."""
     texts = [text for text in cells.texts if text.lower() not in MISSING_AMONG_NUMBERS]
     if cells.codebook.factor and not all(map(parse_date, texts)):
@@ -27,18 +28,16 @@ def written_dates(cells: Cells, context: Context) -> Cells | None:
     possible = {order: sum(written.days(order) is not None for written in dates.values()) for order in _ORDERS}
     if 2 * max(possible.values()) < len(texts) + len(cells.distinct_numbers()) and not context.settings.date_order:
         return None
-    cells = cells.with_numbers_as_text(~np.isnan(cells.numbers))
+    cells = cells.with_numbers_as_text()
     order = context.settings.date_order or _order(dates, context)
     latest = order and _latest_year(dates, order, context)
     if not order or not latest:
-        counts = cells.text_counts()
-        context.unsettled += sum(counts[text] for text in dates)
-        return cells.with_texts_as(dict.fromkeys(dates))
+        return context.unsettle(cells, dates)
     days = {text: written.days(order, latest) for text, written in dates.items()}
     return cells.with_texts_as({text: day for text, day in days.items() if day is not None})
 
 
-def _order(dates: Mapping[str, Written], context: Context) -> str | None:
+def _order(dates: Mapping[str, WrittenDate], context: VariableContext) -> str | None:
     """One order that alone fits every date, or else a question."""
     free = {text: written for text, written in dates.items() if written.order is None}
     days = {order: [written.days(order) for written in free.values()] for order in _ORDERS}
@@ -64,7 +63,7 @@ def _order(dates: Mapping[str, Written], context: Context) -> str | None:
     return None
 
 
-def _asks_about_swap(dates: Mapping[str, Written], order: str, context: Context) -> bool:
+def _asks_about_swap(dates: Mapping[str, WrittenDate], order: str, context: VariableContext) -> bool:
     """A spreadsheet set to the other order converts 03/04/2020 wrongly, and leaves 13/04/2020 as text."""
     converted = {text: written.parts for text, written in dates.items() if written.order == "ymd"}
     left = [written.parts for written in dates.values() if written.order is None]
@@ -89,7 +88,7 @@ def _order_label(order: str, days: float | None) -> str:
     return _ORDERS[order] if days is None else f"{_ORDERS[order]} ({day_of(days).day} {day_of(days):%B})"
 
 
-def _latest_year(dates: Mapping[str, Written], order: str, context: Context) -> int | None:
+def _latest_year(dates: Mapping[str, WrittenDate], order: str, context: VariableContext) -> int | None:
     """Two-digit years are taken as one run that ends in the past. A run that could span today is asked about."""
     short = {text: year for text, written in dates.items() if (year := written.year(order)) < 100}
     if context.settings.latest_year or not short:
@@ -99,8 +98,7 @@ def _latest_year(dates: Mapping[str, Written], order: str, context: Context) -> 
     first = min(last - (last - year) % 100 for year in short.values())
     if first > today - 100:
         earlier = context.answer(f"They are {first - 100} to {last - 100}", "latest_year", last - 100)
-        message = f"The years in {context.subject} have two digits, and were read as {first} to {last}."
-        context.note("century", message, [earlier])
+        context.say(messages.CENTURY, earlier, first=first, last=last)
         return last
     context.ask(
         "century",
@@ -112,16 +110,15 @@ def _latest_year(dates: Mapping[str, Written], order: str, context: Context) -> 
     return None
 
 
-def compact_dates(cells: Cells, context: Context) -> Cells | None:
+def compact_dates(cells: RawColumn, context: VariableContext) -> RawColumn | None:
     """Numbers such as 20200131, whose differences would not be days."""
     low, high = np.fmin.reduce(cells.numbers), np.fmax.reduce(cells.numbers)
     asked = context.settings.date_order == "ymd"
     if not (low >= 18500101 and high <= 21001231) or (context.settings.kind and not asked):
         return None
     numbers = cells.distinct_numbers()
-    days = [Written((n // 10000, n // 100 % 100, n % 100), "ymd", 0).days("ymd") for n in map(int, numbers)]
+    days = [WrittenDate((n // 10000, n // 100 % 100, n % 100), "ymd", 0).days("ymd") for n in map(int, numbers)]
     if None in days or np.any(numbers % 1) or not (asked or len(np.unique(numbers // 100)) > 1):
         return None
-    keep = context.answer("They are plain numbers", "kind", "continuous")
-    context.note("compact-dates", f"The numbers in {context.subject} were read as dates: year, month, day.", [keep])
+    context.say(messages.COMPACT_DATES, context.answer("They are plain numbers", "kind", "continuous"))
     return replace(cells, numbers=np.interp(cells.numbers, numbers, np.array(days, dtype=float)))

@@ -31,7 +31,7 @@ _DATE = re.compile(
 )
 
 
-class Written(NamedTuple):
+class WrittenDate(NamedTuple):
     """A date's three numbers as they stand, and their order where the spelling fixes it."""
 
     parts: tuple[int, int, int]
@@ -52,7 +52,7 @@ class Written(NamedTuple):
             return None
 
 
-def parse_date(text: str) -> Written | None:
+def parse_date(text: str) -> WrittenDate | None:
     if not (match := _DATE.fullmatch(text.lower())):
         return None
     hour = int(match["hour"] or 0)
@@ -62,13 +62,13 @@ def parse_date(text: str) -> Written | None:
     if match["a"]:
         parts = int(match["a"]), int(match["b"]), int(match["c"])
         if len(match["a"]) == 4:
-            return Written(parts, "ymd", time) if len(match["c"]) < 4 else None
-        return Written(parts, None, time) if len(match["a"]) < 3 and len(match["c"]) > 1 else None
+            return WrittenDate(parts, "ymd", time) if len(match["c"]) < 4 else None
+        return WrittenDate(parts, None, time) if len(match["a"]) < 3 and len(match["c"]) > 1 else None
     if not (month := _MONTHS.get(match["month"] or match["first"])):
         return None
     if match["first"]:
-        return Written((month, int(match["day"]), int(match["year"])), "mdy", time)
-    return Written((int(match["d"]), month, int(match["e"])), "ymd" if len(match["d"]) == 4 else "dmy", time)
+        return WrittenDate((month, int(match["day"]), int(match["year"])), "mdy", time)
+    return WrittenDate((int(match["d"]), month, int(match["e"])), "ymd" if len(match["d"]) == 4 else "dmy", time)
 
 
 def likely_last_year(short_years: Iterable[int]) -> int:

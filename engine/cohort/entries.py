@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.cohort.cells import Cells, Table, Value
+from engine.cohort import messages
+from engine.cohort.cells import RawColumn, RawTable, Value
 from engine.cohort.codes import emptied, replaced, without_codes, without_declared
-from engine.cohort.context import FEW, Context, examples
+from engine.cohort.context import FEW, VariableContext, examples
 from engine.cohort.date_entries import compact_dates, written_dates
 from engine.cohort.dates import day_of
 from engine.cohort.numerals import (
@@ -27,37 +28,37 @@ _BOUND = re.compile(r"([<>≤≥])=? ?(.+)")
 
 
 @dataclass(frozen=True, eq=False)
-class Entries:
+class ParsedColumn:
     """Cells that are all numbers (days since 1970, if `dates`) or all words."""
 
-    cells: Cells
+    cells: RawColumn
     dates: bool = False
 
 
-def read_entries(cells: Cells, table: Table, context: Context) -> Entries:
+def read_entries(cells: RawColumn, table: RawTable, context: VariableContext) -> ParsedColumn:
     settings = context.settings
     cells = without_codes(without_declared(cells, context), context)
     cells = replaced(cells, settings.replace, settings.decimal or table.decimal or ".", context)
     if table.typed_by_hand:
         cells = emptied(cells, MISSING)
     if cells.texts and not context.categories_wanted and (dated := written_dates(cells, context)):
-        return Entries(_without_strays(dated, table, context, "dates"), dates=True)
+        return ParsedColumn(_without_strays(dated, table, context, "dates"), dates=True)
     if cells.texts:
         cells = _without_unit(cells, context)
         if not _are_numbers(cells, table, context):
-            return Entries(cells.with_numbers_as_text(~np.isnan(cells.numbers)))
+            return ParsedColumn(cells.with_numbers_as_text())
         cells = without_codes(_parsed(cells, table, context), context)
         cells = _without_strays(cells, table, context, "numbers")
     dated = None if context.categories_wanted else compact_dates(cells, context)
-    return Entries(dated or cells, dates=dated is not None)
+    return ParsedColumn(dated or cells, dates=dated is not None)
 
 
-def _blank_words(cells: Cells, table: Table) -> set[str]:
+def _blank_words(cells: RawColumn, table: RawTable) -> set[str]:
     """Words that mean missing where the other values are numbers or dates."""
     return {text for text in cells.texts if text.lower() in MISSING_AMONG_NUMBERS} if table.typed_by_hand else set()
 
 
-def _are_numbers(cells: Cells, table: Table, context: Context) -> bool:
+def _are_numbers(cells: RawColumn, table: RawTable, context: VariableContext) -> bool:
     """Whether this is a column of numbers, even if some words have strayed into it."""
     counts = cells.text_counts()
     blank = _blank_words(cells, table)
@@ -78,7 +79,7 @@ def _are_numbers(cells: Cells, table: Table, context: Context) -> bool:
     return distinct + alike > FEW and 2 * alike > len(sampled)
 
 
-def _without_unit(cells: Cells, context: Context) -> Cells:
+def _without_unit(cells: RawColumn, context: VariableContext) -> RawColumn:
     """Drop a unit that every value carries. A few doses such as 5 mg and 10 mg stay as they are written."""
     if context.categories_wanted or cells.codebook.factor or not np.isnan(cells.numbers).all():
         return cells
@@ -89,13 +90,11 @@ def _without_unit(cells: Cells, context: Context) -> Cells:
     unit, *others = {unit for _, unit in parts.values()}
     if others or not (len(texts) > FEW or unit in "%$€£¥" or context.settings.kind == "continuous"):
         return cells
-    context.note(
-        "unit-dropped", f"Every value of {context.subject} carries {quoted(unit)}; the numbers alone were read."
-    )
+    context.say(messages.UNIT_DROPPED, unit=unit)
     return cells.with_texts_as({text: number for text, (number, _) in parts.items()})
 
 
-def _parsed(cells: Cells, table: Table, context: Context) -> Cells:
+def _parsed(cells: RawColumn, table: RawTable, context: VariableContext) -> RawColumn:
     """1,250 is settled by the study, by the column's other values or by the file's; otherwise it is asked."""
     meanings: dict[str, Value | None] = {}
     unclear, shown = {}, set()
@@ -109,7 +108,7 @@ def _parsed(cells: Cells, table: Table, context: Context) -> Cells:
     if table.reading.format == "text" and table.decimal and np.any(np.modf(cells.numbers)[0] ** 2 > 0):
         shown.add(table.decimal)
     if len(shown) > 1:
-        context.note("mixed-decimals", f"{context.subject} has both decimal points and decimal commas; both were read.")
+        context.say(messages.MIXED_DECIMALS)
     written = {"," if "," in text else "." for text in unclear}
     mark: str | None = context.settings.decimal or context.data.decimal
     if not mark and len(shown) < 2:
@@ -118,15 +117,13 @@ def _parsed(cells: Cells, table: Table, context: Context) -> Cells:
         meanings |= {text: numbers[mark] for text, numbers in unclear.items()}
     elif unclear:
         _ask_decimal(unclear, context)
-        counts = cells.text_counts()
-        context.unsettled += sum(counts[text] for text in unclear)
-        meanings |= dict.fromkeys(unclear)
+        cells = context.unsettle(cells, unclear)
     labels = {meanings.get(str(code), code): label for code, label in cells.codebook.value_labels.items()}
     codebook = replace(cells.codebook, value_labels={code: label for code, label in labels.items() if code is not None})
     return replace(cells.with_texts_as(meanings), codebook=codebook)
 
 
-def _ask_decimal(unclear: dict[str, dict[str, float]], context: Context) -> None:
+def _ask_decimal(unclear: dict[str, dict[str, float]], context: VariableContext) -> None:
     text, numbers = next(iter(unclear.items()))
     said = {mark: level_text(numbers[mark]) for mark in OTHER_MARK}
     roles = {mark: "a decimal mark" if mark in text else "a thousands mark" for mark in OTHER_MARK}
@@ -139,15 +136,13 @@ def _ask_decimal(unclear: dict[str, dict[str, float]], context: Context) -> None
     )
 
 
-def _without_strays(cells: Cells, table: Table, context: Context, among: str) -> Cells:
+def _without_strays(cells: RawColumn, table: RawTable, context: VariableContext, among: str) -> RawColumn:
     """Ask what to make of the words that are left among numbers or dates."""
     cells = emptied(cells, _blank_words(cells, table))
     if not (strays := cells.text_counts()):
         return cells
-    context.unsettled += sum(strays.values())
-    answers = (
-        _number_answers(list(strays), table, context) if among == "numbers" else _date_answers(list(strays), context)
-    )
+    words = list(strays)
+    answers = _number_answers(words, table, context) if among == "numbers" else _date_answers(words, context)
     if len(strays) <= 200:
         answers.append(context.make_missing(f"Treat {examples(strays, 3)} as missing", strays))
     if len(cells.distinct_numbers()) + len(strays) <= 4 * FEW or len(strays) > FEW:
@@ -160,10 +155,10 @@ def _without_strays(cells: Cells, table: Table, context: Context, among: str) ->
         'Give each a value in replace, list it in missing_codes, or write kind = "nominal".',
         answers,
     )
-    return replace(cells, texts=(), index=None)
+    return context.unsettle(cells, strays)
 
 
-def _date_answers(strays: list[str], context: Context) -> list[Answer]:
+def _date_answers(strays: list[str], context: VariableContext) -> list[Answer]:
     """A spreadsheet's date that has lost its format shows as a count of days, with 25569 for 1 January 1970."""
     days = {text: day_of(int(text) - 25569).isoformat() for text in strays if len(text) == 5 and text.isdecimal()}
     if not days:
@@ -173,7 +168,7 @@ def _date_answers(strays: list[str], context: Context) -> list[Answer]:
     return [context.answer(label, "replace", {**context.settings.replace, **days})]
 
 
-def _number_answers(strays: list[str], table: Table, context: Context) -> list[Answer]:
+def _number_answers(strays: list[str], table: RawTable, context: VariableContext) -> list[Answer]:
     """Values for detection limits such as <5, for negatives such as (2.5), and for numbers typed with a unit."""
     decimal = context.settings.decimal or table.decimal or "."
 

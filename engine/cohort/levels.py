@@ -7,12 +7,12 @@ from unicodedata import normalize
 
 import numpy as np
 
-from engine.cohort.cells import Cells
-from engine.cohort.context import Context, examples
-from engine.cohort.entries import Entries
+from engine.cohort import messages
+from engine.cohort.cells import RawColumn
+from engine.cohort.context import VariableContext, examples
+from engine.cohort.entries import ParsedColumn
 from engine.cohort.limits import MOST_LEVELS
 from engine.cohort.variable import Column, Variable
-from engine.findings import refusal
 from engine.study.section import Kind
 from engine.wording import counted, did_you_mean, level_text, listed, quoted
 
@@ -26,7 +26,7 @@ def natural_key(text: str) -> tuple[list[str], str]:
     return [part.zfill(30) if place % 2 else part for place, part in enumerate(_DIGITS.split(text.casefold()))], text
 
 
-def make_column(entries: Entries, context: Context) -> Column:
+def make_column(entries: ParsedColumn, context: VariableContext) -> Column:
     cells = entries.cells
     label = cells.codebook.label if context.settings.label is None else context.settings.label
     variable = Variable(context.name, "continuous", label=label)
@@ -43,7 +43,7 @@ def make_column(entries: Entries, context: Context) -> Column:
     return replace(column, variable=replace(variable, reference=_reference(variable, context)))
 
 
-def _numbers_are_codes(cells: Cells, context: Context) -> bool:
+def _numbers_are_codes(cells: RawColumn, context: VariableContext) -> bool:
     if context.categories_wanted or context.settings.kind or context.unsettled:
         return context.categories_wanted
     labels = cells.codebook.value_labels
@@ -56,7 +56,7 @@ def _numbers_are_codes(cells: Cells, context: Context) -> bool:
     )
 
 
-def _of_codes(cells: Cells, variable: Variable) -> Column:
+def _of_codes(cells: RawColumn, variable: Variable) -> Column:
     codes = cells.distinct_numbers()
     labels = cells.codebook.value_labels
     names = [labels.get(code) or level_text(code) for code in codes.tolist()]
@@ -74,7 +74,7 @@ def _of_codes(cells: Cells, variable: Variable) -> Column:
     return column
 
 
-def _of_words(cells: Cells, variable: Variable, context: Context) -> Column:
+def _of_words(cells: RawColumn, variable: Variable, context: VariableContext) -> Column:
     labels = cells.codebook.value_labels
     cells = cells.with_texts_as({text: labels[text] for text in cells.texts if text in labels})
     if len(cells.texts) > 20 * MOST_LEVELS:  # identifiers or free text, which nobody reads in order
@@ -91,7 +91,7 @@ def _of_words(cells: Cells, variable: Variable, context: Context) -> Column:
     return Column(replace(variable, levels=tuple(levels)), values, "text", labelled)
 
 
-def _one_spelling(cells: Cells, context: Context) -> Cells:
+def _one_spelling(cells: RawColumn, context: VariableContext) -> RawColumn:
     """Male and MALE are one level, as are ex-smoker and ex smoker. AA and aa may not be, nor M and Male."""
     counts = cells.text_counts()
     groups: dict[str, list[str]] = {}
@@ -109,6 +109,7 @@ def _one_spelling(cells: Cells, context: Context) -> Cells:
     )
     codes = {text for text in counts if sum(map(str.isalpha, text)) <= 2 and text.casefold().rstrip(".") not in words}
     short = [group for group in varied if codes.intersection(group)]
+    apart = context.answer("Keep them apart", "spellings", "keep")
     if not choice and (short or len(groups) == 1):
         context.ask(
             "spellings",
@@ -116,20 +117,17 @@ def _one_spelling(cells: Cells, context: Context) -> Cells:
             f"{context.subject} holds {examples((short or varied)[0])}, which are spelled almost alike. "
             "Do they mean the same?",
             'Write spellings = "merge" or "keep".',
-            [
-                context.answer("Merge them", "spellings", "merge"),
-                context.answer("Keep them apart", "spellings", "keep"),
-            ],
+            [context.answer("Merge them", "spellings", "merge"), apart],
         )
         return cells
     merges = "; ".join(f"{examples(group[1:])} as {quoted(group[0])}" for group in varied[:6])
-    apart = context.answer("Keep them apart", "spellings", "keep")
-    more = f"; and {len(varied) - 6} more" if len(varied) > 6 else ""
-    context.note("spellings-merged", f"Spellings in {context.subject} were merged: {merges}{more}.", [apart])
+    if len(varied) > 6:
+        merges += f"; and {len(varied) - 6} more"
+    context.say(messages.SPELLINGS_MERGED, apart, merges=merges)
     return cells.with_texts_as({text: group[0] for group in varied for text in group[1:]})
 
 
-def _in_listed_order(column: Column, context: Context) -> Column:
+def _in_listed_order(column: Column, context: VariableContext) -> Column:
     """Every value must be listed. A listed level that no row has is left out, as no model could estimate it."""
     variable, wanted = column.variable, context.settings.levels
     if not wanted:
@@ -145,36 +143,35 @@ def _in_listed_order(column: Column, context: Context) -> Column:
             context.answer("Add to the end of the levels", "levels", (*wanted, *unlisted)),
             context.make_missing("Treat as missing", unlisted),
         ]
-        remedy = "Add it to levels or to missing_codes."
-        context.findings.append(refusal("unlisted-level", message, context.key("levels"), remedy, answers))
+        context.refuse("unlisted-level", "levels", message, "Add it to levels or to missing_codes.", answers)
         return column
     if absent:
-        context.note("level-unused", f"No row of {context.subject} has the level {examples(absent)}.")
+        context.say(messages.LEVEL_UNUSED, levels=examples(absent))
     return column.with_levels(order)
 
 
-def _kind(variable: Variable, cells: Cells, context: Context) -> Kind:
+def _kind(variable: Variable, cells: RawColumn, context: VariableContext) -> Kind:
     count = len(variable.levels)
     natural: Kind = "binary" if count == 2 else "ordinal" if cells.codebook.ordered else "nominal"
-    kind, key = context.settings.kind or natural, context.key("kind")
+    kind = context.settings.kind or natural
     if count > MOST_LEVELS:
         message = (
             f"{context.subject} has {count:,} different values, and a category may have at most {MOST_LEVELS} levels. "
             "It may be an identifier or free text."
         )
         answers = [context.answer("Treat it as continuous", "kind", "continuous")] if variable.codes else []
-        context.findings.append(refusal("too-many-levels", message, key, answers=answers))
+        context.refuse("too-many-levels", "kind", message, answers=answers)
     elif kind == "binary" and count > 2:
         message = f"{context.subject} cannot be binary: it has {counted(count, 'level')}, {examples(variable.levels)}."
         answers = [context.answer("Treat it as nominal", "kind", "nominal")]
-        context.findings.append(refusal("not-binary", message, key, "List the others in missing_codes.", answers))
+        context.refuse("not-binary", "kind", message, "List the others in missing_codes.", answers)
     elif kind == "continuous":  # only where some sites' files hold words
         message = f"{context.subject} cannot be continuous: it holds {examples(variable.levels)}."
-        context.findings.append(refusal("not-numbers", message, key))
+        context.refuse("not-numbers", "kind", message)
     return natural if kind == "continuous" or (kind == "binary" and count != 2) else kind
 
 
-def _reference(variable: Variable, context: Context) -> int:
+def _reference(variable: Variable, context: VariableContext) -> int:
     if (wanted := context.settings.reference) is None:
         return 0
     if (place := variable.level_index(wanted)) is None:
@@ -183,5 +180,5 @@ def _reference(variable: Variable, context: Context) -> int:
             f"{listed(map(quoted, variable.levels))}.{did_you_mean(level_text(wanted), variable.levels[:MOST_LEVELS])}"
         )
         answers = [context.answer("Use the first level", "reference", None)]
-        context.findings.append(refusal("unknown-level", message, context.key("reference"), answers=answers))
+        context.refuse("unknown-level", "reference", message, answers=answers)
     return place or 0

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.cohort.cells import Cells, Codebook, Value, stacked
-from engine.cohort.context import FEW, Context, examples
-from engine.cohort.entries import Entries
+from engine.cohort import messages
+from engine.cohort.cells import Codebook, RawColumn, Value, stacked
+from engine.cohort.context import FEW, VariableContext, examples
+from engine.cohort.entries import ParsedColumn
 from engine.cohort.levels import natural_key
-from engine.findings import Answer, warning
+from engine.findings import Answer
 from engine.wording import level_text, listed, quoted
 
 _Levels = dict[Value, str]
@@ -18,7 +19,7 @@ _Levels = dict[Value, str]
 _REMEDY = 'Recode a site\'s values with at.SITE.replace, or write match_files = "labels" or "codes".'
 
 
-def merged(parts: Mapping[str, Entries], context: Context) -> Entries:
+def merged(parts: Mapping[str, ParsedColumn], context: VariableContext) -> ParsedColumn:
     if len(parts) == 1:
         return next(iter(parts.values()))
     present = {site: part for site, part in parts.items() if part.cells.filled.any()}
@@ -43,10 +44,10 @@ def merged(parts: Mapping[str, Entries], context: Context) -> Entries:
         codebook = replace(codebook, ordered=codebook.ordered and known)
     elif not dated:
         _compare_scales({site: part.cells for site, part in present.items()}, context)
-    return Entries(replace(stacked(columns), codebook=codebook), bool(dated))
+    return ParsedColumn(replace(stacked(columns), codebook=codebook), bool(dated))
 
 
-def _compare_scales(files: Mapping[str, Cells], context: Context) -> None:
+def _compare_scales(files: Mapping[str, RawColumn], context: VariableContext) -> None:
     """Cholesterol in mg/dL at one site and mmol/L at another would pass for a difference between people."""
     measured = {site: cells.numbers for site, cells in files.items() if len(cells.distinct_numbers()) > FEW}
     if len(measured) < 2:
@@ -55,11 +56,10 @@ def _compare_scales(files: Mapping[str, Cells], context: Context) -> None:
     low, *_, high = sorted(quartiles, key=lambda site: quartiles[site][1])
     if 0 < 2 * quartiles[low][1] < quartiles[high][1] and quartiles[low][2] < quartiles[high][0]:
         medians = (f"{quartiles[site][1]:.3g} at {quoted(site)}" for site in (low, high))
-        message = f"The median of {context.subject} is {listed(medians, 'but')}. Check that the files use one unit."
-        context.findings.append(warning("units-differ", message, context.key()))
+        context.say(messages.UNITS_DIFFER, medians=listed(medians, "but"))
 
 
-def _levels(cells: Cells) -> _Levels:
+def _levels(cells: RawColumn) -> _Levels:
     labels = cells.codebook.value_labels
     values: Sequence[Value] = cells.distinct_numbers()[: 4 * FEW + 1].tolist()
     if cells.texts:
@@ -68,15 +68,14 @@ def _levels(cells: Cells) -> _Levels:
     return {value: labels.get(value) or level_text(value) for value in values}
 
 
-def _by_name(files: Mapping[str, Cells], context: Context) -> bool:
+def _by_name(files: Mapping[str, RawColumn], context: VariableContext) -> bool:
     """Whether the files must be joined by the names of their levels rather than by their codes."""
     levels = {site: _levels(cells) for site, cells in files.items()}
     sorts = {bool(cells.texts) for cells in files.values()}
     clash = _codes_clash(files, levels)
     choice = context.settings.match_files
     if choice:
-        how = "the names of its levels" if choice == "labels" else "its codes"
-        context.note("files-matched", f"{context.subject} was joined across the files by {how}.")
+        context.say(messages.FILES_MATCHED, by=choice)
     elif clash or len(sorts) > 1:
         _ask(levels, context, clash)
     elif context.settings.kind != "continuous":
@@ -84,7 +83,7 @@ def _by_name(files: Mapping[str, Cells], context: Context) -> bool:
     return len(sorts) > 1 or (clash and choice != "codes")
 
 
-def _codes_clash(files: Mapping[str, Cells], levels: Mapping[str, _Levels]) -> bool:
+def _codes_clash(files: Mapping[str, RawColumn], levels: Mapping[str, _Levels]) -> bool:
     """One label has two codes, or one code two labels. Labels count even where a file has no row with them."""
     used = {code for found in levels.values() for code in found}
     pairs = [
@@ -100,7 +99,7 @@ def _codes_clash(files: Mapping[str, Cells], levels: Mapping[str, _Levels]) -> b
     )
 
 
-def _compare(levels: Mapping[str, _Levels], context: Context, numbers: bool) -> None:
+def _compare(levels: Mapping[str, _Levels], context: VariableContext, numbers: bool) -> None:
     """Ask unless one file has every level; 0/1 beside 1/2 must not become three levels unseen."""
     found = {site: {level_text(value).casefold() for value in values} for site, values in levels.items()}
     every = set().union(*found.values())
@@ -110,8 +109,7 @@ def _compare(levels: Mapping[str, _Levels], context: Context, numbers: bool) -> 
     if every not in found.values():
         _ask(levels, context, clash=False)
     elif lacking := [site for site, values in found.items() if values != every]:
-        message = f"Some levels of {context.subject} never occur at {examples(lacking)}: {_shown(levels)}."
-        context.findings.append(warning("levels-absent", message, context.key()))
+        context.say(messages.LEVELS_ABSENT, sites=examples(lacking), codings=_shown(levels))
 
 
 def _shown(levels: Mapping[str, _Levels]) -> str:
@@ -123,7 +121,7 @@ def _shown(levels: Mapping[str, _Levels]) -> str:
     return "; ".join(f"{coding} at {examples(where, 4)}" for coding, where in list(sites.items())[:6])
 
 
-def _ask(levels: Mapping[str, _Levels], context: Context, clash: bool) -> None:
+def _ask(levels: Mapping[str, _Levels], context: VariableContext, clash: bool) -> None:
     if clash:
         answers = [
             context.answer("Join them by label", "match_files", "labels"),
@@ -135,7 +133,7 @@ def _ask(levels: Mapping[str, _Levels], context: Context, clash: bool) -> None:
     context.ask("files-disagree", "match_files", message, _REMEDY, answers)
 
 
-def _pairings(levels: Mapping[str, _Levels], context: Context) -> list[Answer]:
+def _pairings(levels: Mapping[str, _Levels], context: VariableContext) -> list[Answer]:
     """Offer to recode the next file that differs as the first is coded, where both have as many levels."""
     model = next(iter(levels.values()))
     names = {name.casefold() for name in model.values()}
@@ -155,10 +153,10 @@ def _pairings(levels: Mapping[str, _Levels], context: Context) -> list[Answer]:
     return answers
 
 
-def _as_names(cells: Cells, context: Context) -> Cells:
+def _as_names(cells: RawColumn, context: VariableContext) -> RawColumn:
     labels = {} if context.settings.match_files == "codes" else cells.codebook.value_labels
     named = {level_text(code): label for code, label in labels.items()}
-    return cells.with_numbers_as_text(~np.isnan(cells.numbers)).with_texts_as(named)
+    return cells.with_numbers_as_text().with_texts_as(named)
 
 
 def _common_order(orders: Sequence[list[str]]) -> list[str]:

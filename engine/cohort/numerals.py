@@ -54,14 +54,10 @@ def is_number(text: str) -> bool:
     return parse_number(text, ".") is not None or parse_number(text, ",") is not None
 
 
-def marks_shown(texts: Iterable[str]) -> list[str]:
-    """The decimal mark of each text that can be read in only one way: 3,5 can, 1,250 cannot."""
-    both = (readings(text) for text in texts if "," in text or "." in text)
-    return ["." if comma is None else "," for point, comma in both if (point is None) != (comma is None)]
-
-
 def usual_mark(texts: Iterable[str]) -> str | None:
-    marks = marks_shown(texts)
+    """The commoner decimal mark among the texts that can be read in only one way: 3,5 can, 1,250 cannot."""
+    both = (readings(text) for text in texts if "," in text or "." in text)
+    marks = ["." if comma is None else "," for point, comma in both if (point is None) != (comma is None)]
     return max(OTHER_MARK, key=marks.count) if marks else None
 
 

@@ -1,24 +1,25 @@
 """The data files as they were read, before anything is made of their values."""
 
 import hashlib
+import zlib
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from gzip import BadGzipFile
 from itertools import accumulate
+from lzma import LZMAError
 from pathlib import Path
-from threading import Event
 
 import numpy as np
 
-from engine.cohort.cells import Cells, Reading, Table, stacked
+from engine.cohort import messages
+from engine.cohort.cells import RawColumn, RawTable, Reading, stacked
 from engine.cohort.choices import FORMAT_TITLES
-from engine.cohort.limits import MOST_CELLS, check_bytes, unreadable
+from engine.cohort.limits import MOST_CELLS, check_bytes, damaged, too_large, undecodable, unreadable
 from engine.cohort.readers.formats import detect_format, named_format
 from engine.cohort.variable import Column
-from engine.findings import Answer, Finding, Refusal, note, refusal, warning
+from engine.findings import Answer, Finding, Refusal, refusal
 from engine.study.data import Data
 from engine.wording import did_you_mean, listed, quoted
 
@@ -26,18 +27,20 @@ from engine.wording import did_you_mean, listed, quoted
 @dataclass(frozen=True, eq=False)
 class DataFile:
     site: str  # empty where one file holds everything
-    table: Table
-    columns: Mapping[str, Cells]  # under the names that the study uses
+    table: RawTable
+    columns: Mapping[str, RawColumn]  # under the names that the study uses
     rows: int
 
-    def cells(self, name: str) -> Cells:
-        return self.columns.get(name) or Cells(np.full(self.rows, np.nan))
+    def cells(self, name: str) -> RawColumn:
+        return self.columns.get(name) or RawColumn(np.full(self.rows, np.nan))
 
 
 class Source:
     """One file, or one for each site, laid end to end with their columns matched by name."""
 
-    def __init__(self, tables: Mapping[str, Table], fingerprints: Mapping[str, str], site_column: str | None) -> None:
+    def __init__(
+        self, tables: Mapping[str, RawTable], fingerprints: Mapping[str, str], site_column: str | None
+    ) -> None:
         self.fingerprints = fingerprints
         self.findings: list[Finding] = [finding for table in tables.values() for finding in table.findings]
         self.repeated: dict[str, str] = {}  # a column to the name that it shares with another
@@ -55,10 +58,6 @@ class Source:
         self.interpreted: dict[str, tuple[str, Column]] = {}  # outlives a Cohort, so that an edit redoes one column
 
     @property
-    def readings(self) -> dict[str, Reading]:
-        return {file.site: file.table.reading for file in self.files}
-
-    @property
     def reading(self) -> Reading:
         return self.files[0].table.reading
 
@@ -67,15 +66,15 @@ class Source:
         cells = self.files[place].columns.get(self.names[column])
         return "" if cells is None else cells.text(row - self._starts[place])
 
-    def cells(self, name: str) -> Cells:
+    def cells(self, name: str) -> RawColumn:
         """A column as it is written, through all the files."""
         return stacked([file.cells(name) for file in self.files])
 
-    def _named(self, site: str, table: Table) -> DataFile:
+    def _named(self, site: str, table: RawTable) -> DataFile:
         rows = len(table.columns[0])
-        columns: dict[str, Cells] = {}
+        columns: dict[str, RawColumn] = {}
         if self.site_column:
-            columns[self.site_column] = Cells(np.full(rows, np.nan), [site], np.zeros(rows, np.int32))
+            columns[self.site_column] = RawColumn(np.full(rows, np.nan), [site], np.zeros(rows, np.int32))
         given = [name or f"column {place}" for place, name in enumerate(table.names, 1)]
         counts, folded = Counter(given), Counter(name.casefold() for name in given)
         for name, cells in zip(given, table.columns, strict=True):
@@ -95,8 +94,7 @@ class Source:
         """AGE in one file is age in another: left apart, each would pass for never measured at the other site."""
         first = self._spellings.setdefault(name.casefold(), name)
         if first != name:
-            message = f"{quoted(name)} and {quoted(first)}, in different files, were taken to be one variable."
-            self.findings.append(note("names-matched", message, ("data", "files")))
+            self.findings.append(messages.NAMES_MATCHED(("data", "files"), name=name, first=first))
         return first
 
 
@@ -147,12 +145,11 @@ def _check_sites(source: Source, digests: Sequence[str]) -> list[Finding]:
     for file in source.files if len(source.files) > 1 else ():
         elsewhere = {name for other in source.files if other is not file for name in other.columns}
         if len(elsewhere.intersection(file.columns)) < 2:
-            message = f"The file of {quoted(file.site)} shares no column's name with the others."
-            findings.append(warning("no-shared-columns", message, key))
+            findings.append(messages.NO_SHARED_COLUMNS(key, site=file.site))
     return findings
 
 
-def _read_file(path: Path, data: Data) -> tuple[Table, str]:
+def _read_file(path: Path, data: Data) -> tuple[RawTable, str]:
     try:
         if path.is_dir():
             raise unreadable(path, "file-unreadable", "is a folder. Choose a data file in it.")
@@ -161,41 +158,27 @@ def _read_file(path: Path, data: Data) -> tuple[Table, str]:
             raise unreadable(
                 path, "file-not-found", f"was not found in {path.parent}.{did_you_mean(path.name, beside)}"
             )
-        check_bytes(path, path.stat().st_size)
+        check_bytes(path)
         kind = detect_format(path)
-        with _fingerprinting(path) as fingerprint:
-            table, digest = _read_as(kind, path, data), fingerprint.result()
+        table = _read_as(kind, path, data)
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+    except UnicodeError as error:
+        raise undecodable(path) from error
+    except (EOFError, BadGzipFile, zlib.error, LZMAError) as error:
+        raise damaged(path, error) from error
     except OSError as error:
         problem = f"cannot be opened ({error.strerror or error}). If another program has it open, close it there."
         raise unreadable(path, "file-unreadable", problem) from error
     except MemoryError as error:
-        raise unreadable(path, "file-too-large", "does not fit in this computer's memory.") from error
+        raise too_large(path, "does not fit in this computer's memory.") from error
     if (named := named_format(path)) and named != kind:
-        message = f"{quoted(path.name)} is wrongly named: it is in {FORMAT_TITLES[kind]} format, and was read as such."
-        table = replace(table, findings=[*table.findings, note("file-misnamed", message, ("data", "file"))])
+        misnamed = messages.FILE_MISNAMED(("data", "file"), file=path.name, format=FORMAT_TITLES[kind])
+        table = replace(table, findings=[*table.findings, misnamed])
     return table, digest
 
 
-@contextmanager
-def _fingerprinting(path: Path) -> Iterator[Future[str]]:
-    """Hash the file on another core while it is read. A refusal does not wait for it."""
-    unwanted = Event()
-
-    def fingerprint() -> str:
-        digest = hashlib.sha256()
-        with path.open("rb") as file:
-            while not unwanted.is_set() and (block := file.read(1 << 22)):
-                digest.update(block)
-        return digest.hexdigest()
-
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            yield pool.submit(fingerprint)
-        finally:
-            unwanted.set()
-
-
-def _read_as(kind: str, path: Path, data: Data) -> Table:
+def _read_as(kind: str, path: Path, data: Data) -> RawTable:
     """Each format's library is loaded only when a file needs it."""
     if kind == "text":
         from engine.cohort.readers.delimited import read_delimited
@@ -209,6 +192,6 @@ def _read_as(kind: str, path: Path, data: Data) -> Table:
         from engine.cohort.readers.r_files import read_r
 
         return read_r(path, data)
-    from engine.cohort.readers.stata_spss_sas import read_package
+    from engine.cohort.readers.stata_spss_sas import read_stata_spss_sas
 
-    return read_package(path, data, kind)
+    return read_stata_spss_sas(path, data, kind)

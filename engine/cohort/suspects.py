@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from engine.arrays import Floats
-from engine.cohort.cells import Cells, Value
-from engine.cohort.context import Context, examples
-from engine.findings import warning
+from engine.cohort import messages
+from engine.cohort.cells import RawColumn, Value
+from engine.cohort.context import VariableContext, examples
 from engine.wording import counted, level_text
 
 _HIGH = [7, 8, 9, *(10**digits - 1 - less for digits in range(2, 9) for less in (0, 1, 2, 3))]
@@ -21,7 +21,7 @@ _WORDS = re.compile(
 )
 
 
-def point_out_codes(cells: Cells, context: Context) -> None:
+def point_out_codes(cells: RawColumn, context: VariableContext) -> None:
     labels = cells.codebook.value_labels
     if cells.texts:
         counts = cells.text_counts() if len(cells.texts) <= 1000 else {}
@@ -37,16 +37,13 @@ def point_out_codes(cells: Cells, context: Context) -> None:
     shown = examples(
         level_text(code) + (f" ({labels[code]})" if labels.get(code, code) != code else "") for code in found
     )
-    message = (
-        f"{context.subject} holds {shown} in {counted(sum(found.values()), 'row')}, which may mean “missing”. "
-        f"As it stands, {'that counts as a real value' if len(found) == 1 else 'those count as real values'}."
-    )
     saved = [int(code) if isinstance(code, float) and code.is_integer() else code for code in found]
     answer = context.make_missing(f"Treat {shown} as missing", saved)
-    context.findings.append(warning("likely-missing-code", message, context.key("missing_codes"), [answer]))
+    rows = counted(sum(found.values()), "row")
+    context.say(messages.LIKELY_MISSING_CODE, answer, setting="missing_codes", codes=shown, rows=rows)
 
 
-def _outlying_codes(cells: Cells) -> list[float]:
+def _outlying_codes(cells: RawColumn) -> list[float]:
     """Customary codes at either end, set well apart from all the other values."""
     low, high = np.fmin.reduce(cells.numbers), np.fmax.reduce(cells.numbers)
     if low not in _NEGATIVE and high not in _CODES:

@@ -77,6 +77,5 @@ def _site_file(editor: Editor, setting: Setting, index: int) -> QWidget:
         return Path(setting.get()[site()]).name + (f"  ·  {rows[site()]:,} rows" if site() in rows else "")
 
     name = named(Typed(Setting(site, rename), Notation(free, str), at_pause=False), f"Name of site {index + 1}")
-    line = row(name, named(button("Remove", remove, "link"), f"Remove site {index + 1}"), spacing=4)
-    line.setStretch(0, 1)
-    return stack(line, Says(about, "help"), spacing=0)
+    remover = named(button("Remove", remove, "link"), f"Remove site {index + 1}")
+    return stack(row(name, remover, spacing=4, shares=(1,)), Says(about, "help"), spacing=0)

@@ -15,15 +15,15 @@ from gui.forms.controls import Typed
 from gui.forms.data_files import FILE_FILTER, differing_between_files, site_files, with_file, with_site_files
 from gui.forms.data_views import Preview, SiteMap, gaps_by_site
 from gui.forms.editor import Changes, Setting
-from gui.forms.form_page import FormPage
 from gui.forms.lists import Picker
 from gui.forms.live import Ask, Fields, Says, Shown, side_panel, stack
 from gui.forms.notation import CODES, TEXT
 from gui.forms.reading import people_form, reading_form, reading_summary, sheet_field
 from gui.forms.repeating import Repeater
+from gui.pages.form_page import FormPage
 from gui.project.data_files import data_paths
+from gui.project.filing import STUDY_SUFFIXES
 from gui.project.state import StudyState
-from gui.shell.filing import STUDY_SUFFIXES
 from gui.widgets.dialogs import choose_files
 from gui.widgets.layout import Card, button, column, label, row
 
@@ -84,8 +84,8 @@ class DataPage(FormPage):
             Shown(self._by_site, button("A single file…", self._choose_file)),
             per_site,
             add,
+            shares=(1,),
         )
-        top.setStretch(0, 1)
         return stack(top, Says(self._disagreements, "consequence"), spacing=6)
 
     def _disagreements(self) -> str:

@@ -1,6 +1,9 @@
+import bz2
 import csv
+import gzip
 import io
 import locale
+import lzma
 import re
 
 import numpy as np
@@ -96,6 +99,12 @@ def test_the_only_accent_may_lie_deep_in_the_file(tmp_path, encoding):
     assert opened(path)["town"].variable.levels == ("Lund", "Malmö")
 
 
+@pytest.mark.parametrize("packer", [gzip, bz2, lzma])
+def test_compressed_text(tmp_path, packer):
+    (tmp_path / "data.csv.z").write_bytes(packer.compress(CLEAN.encode("cp1252")))
+    assert contents(opened(tmp_path / "data.csv.z")) == EXPECTED
+
+
 def test_an_encoding_can_be_chosen(tmp_path):
     path = written(tmp_path, "город,x\nТверь,1\n", encoding="cp1251")
     assert shown(opened(path, encoding="cp1251")["город"]) == ["Тверь"]
@@ -136,6 +145,14 @@ def test_notes_are_reported_and_can_be_read_as_data(tmp_path):
     note = finding_of(open_cohort(study), "rows-below")
     assert "row 7" in note.message
     assert open_cohort(answered(study, note, "data")).rows == 6
+
+
+def test_a_last_row_that_could_be_a_note_or_a_person_is_asked_about(tmp_path):
+    study = study_of(written(tmp_path, CLEAN + "\nPilot,66,,2019-01-15\n"))
+    asked = finding_of(open_cohort(study), "rows-below")
+    assert asked.blocks and "row 8" in asked.message
+    assert contents(open_cohort(answered(study, asked, "ends there"))) == EXPECTED
+    assert open_cohort(answered(study, asked, "are data")).rows == 6
 
 
 def test_a_total_with_no_word_is_asked_about(tmp_path):

@@ -91,7 +91,8 @@ def test_damage_anywhere_is_survived(tmp_path, suffix):
         ("a.csv", b"a,b\n", "no rows"),
         ("a.csv", b"%PDF-1.7 ...", "PDF"),
         ("a.xls", b"<html><table>", "web page"),
-        ("a.csv", gzip.compress(b"a,b\n1,2\n"), "compressed"),
+        ("a.csv", gzip.compress(b"$FL2@(#) SPSS DATA FILE"), "compressed SPSS"),
+        ("a.csv.gz", gzip.compress(b"a,b\n1,2\n")[:-9], "cut short"),
         ("a.csv", bytes(5000), "damaged"),
         ("a.csv", np.random.default_rng(1).bytes(5000), "damaged"),
         ("a.sav", b"\x1c" + bytes(7) + b"ENCRYPTEDSAV" + bytes(40), "password"),
@@ -143,12 +144,21 @@ def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch, suffix, limit, wo
     assert words in refusal_of(path).message
 
 
-def test_a_far_corner_of_a_sheet_is_refused_before_it_fills_the_memory(tmp_path, monkeypatch):
+def test_a_file_that_would_fill_the_memory_is_refused(monkeypatch, tmp_path):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=10**9))
-    book = openpyxl.Workbook()
-    book.active["A1"], book.active["CZ1000000"] = "x", 1
-    book.save(tmp_path / "a.xlsx")
-    assert "1.0 GB free" in refusal_of(tmp_path / "a.xlsx").message
+    monkeypatch.setattr(limits, "_BYTES_A_CELL", 10**7)
+    assert "1.0 GB free" in refusal_of(saved(tmp_path, "xlsx")).message
+
+
+def test_a_far_cell_counts_only_if_it_holds_a_value(tmp_path):
+    path = saved(tmp_path, "xlsx")
+    book = openpyxl.load_workbook(path)
+    book.active["XFD1000000"].number_format = "0.0"
+    book.save(path)
+    assert contents(opened(path)) == FRAME.to_dict("list")
+    book.active["XFD1000000"] = 1
+    book.save(path)
+    assert "far from the table" in refusal_of(path).message
 
 
 def test_spss_declared_codes_are_missing_with_labels_and_counts(tmp_path):

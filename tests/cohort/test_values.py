@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.cohort.cells import Stack, cells_of
+from engine.cohort.cells import ColumnBuilder, raw_column
 from engine.cohort.cohort import Cohort, open_cohort
 from engine.cohort.dates import parse_date
 from engine.cohort.describe import describe_file
@@ -299,10 +299,10 @@ def test_one_very_long_number_makes_no_categories_of_the_rest(tmp_path):
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.lists(st.lists(st.sampled_from([1.5, 2.0, "a", "b", None]), min_size=1), min_size=2))
 def test_pieces_stack_to_the_whole(pieces):
-    stack = Stack(expected_rows=3)
+    stack = ColumnBuilder(expected_rows=3)
     for piece in pieces:
-        stack.add(cells_of(np.array(piece, dtype=object)))
-    whole = stack.cells()
+        stack.add(raw_column(np.array(piece, dtype=object)))
+    whole = stack.column()
     expected = ["" if cell is None else level_text(cell) for piece in pieces for cell in piece]
     assert [whole.text(row) for row in range(len(whole))] == expected
 

@@ -1,49 +1,39 @@
-"""Comma-, semicolon-, tab- and space-separated text."""
+"""Comma-, semicolon-, tab- and space-separated text. pandas reads the cells; `csv` looks at the irregular rows."""
 
 import csv
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from functools import partial
-from io import BytesIO
+from collections.abc import Iterator, Sequence
+from io import BytesIO, TextIOWrapper
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from statistics import mode
 from typing import TextIO
 
 import pandas as pd
-from charset_normalizer import from_bytes
 
-from engine.cohort.cells import Cells, Reading, Stack, Table, cells_of, tidy
-from engine.cohort.limits import MOST_LINE_LENGTH, check_cells, damaged, undecodable, unreadable
+from engine.cohort import messages
+from engine.cohort.cells import ColumnBuilder, RawColumn, RawTable, Reading, raw_column, tidy
+from engine.cohort.choices import ENCODINGS
+from engine.cohort.limits import MOST_LINE_LENGTH, check_cells, damaged, too_large, unreadable
 from engine.cohort.numerals import MISSING, usual_mark
-from engine.cohort.readers.formats import encoding_assumed
-from engine.cohort.readers.layout import Layout
-from engine.cohort.readers.records import Fitter, find_separator, records, split, unwrapped, wrapped
-from engine.findings import Answer, Weight
+from engine.cohort.readers.dialect import find_encoding, find_separator, split
+from engine.cohort.readers.formats import open_unpacked
+from engine.cohort.readers.layout import HEAD_ROWS, LAST_ROW, TableFinder
+from engine.findings import Answer, Refusal, refusal
 from engine.study.data import Data
 from engine.wording import counted, quoted
 
-_BLOCK_BYTES = 1 << 18
-_SEARCHED_BYTES = 1 << 29  # so that a file past the limits is refused in seconds
-_SNIFFED_LINES = 60
-_SAMPLED_CELLS = 30_000
-_NO_MARK = "\x01"  # as the parser's decimal mark, it leaves every number with a point or comma as text
+_NO_MARK = "\x01"  # as pandas' decimal mark, it leaves every number with a point or comma as text
 _COMMENT = re.compile(r"#[#\s]")
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\w"\n])"?[,;\t]*\s*', re.I | re.A)
-
-# Legacy code pages cannot be told apart by a few accents among numbers, so only the commonest is a candidate.
-_LIKELY_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_WRAPPED = re.compile(r'"(?=.*[,;])((?:[^"]++|"")*+)"\n?')
 
 
-def read_delimited(path: Path, data: Data) -> Table:
-    encoding = data.encoding or _encoding(path)
+def read_delimited(path: Path, data: Data) -> RawTable:
+    encoding = data.encoding or find_encoding(path)
     try:
-        with path.open(encoding=encoding) as file:
-            lines = _lines(path, file)
-            return _read(path, data, chain([next(lines, "").lstrip("\ufeff")], lines), encoding)
-    except UnicodeError as error:
-        raise undecodable(path) from error
+        with TextIOWrapper(open_unpacked(path), encoding) as file:
+            return _read(path, data, _lines(path, file), encoding)
     except (csv.Error, pd.errors.ParserError) as error:
         raise damaged(path, f"a quotation mark may be unmatched: {error}") from error
 
@@ -51,118 +41,102 @@ def read_delimited(path: Path, data: Data) -> Table:
 def _lines(path: Path, file: TextIO) -> Iterator[str]:
     while line := file.readline(MOST_LINE_LENGTH):
         if len(line) == MOST_LINE_LENGTH:
-            raise unreadable(path, "file-too-large", f"has a line past the limit of {MOST_LINE_LENGTH:,} characters.")
-        yield line
+            raise too_large(path, f"has a line past the limit of {MOST_LINE_LENGTH:,} characters.")
+        yield line.lstrip("\ufeff")
 
 
-def _encoding(path: Path) -> str:
-    """The first likely encoding that decodes. Scoring the text as prose would reject a table's µ, °C and ±."""
-    block = _telling_block(path)
-    best = from_bytes(
-        block, steps=1, chunk_size=1, threshold=100, cp_isolation=_LIKELY_ENCODINGS, preemptive_behaviour=False
-    ).best()
-    if best is None:
-        raise undecodable(path)
-    return best.encoding
+def _read(path: Path, data: Data, lines: Iterator[str], encoding: str) -> RawTable:
+    separator, lines = _separator(path, data, lines)
+    finder = TableFinder(path, data, _records(path, lines, separator), lambda row: [*map(tidy, split(row, separator))])
+    widths = _RowWidths(finder, separator)
+    characters = sum(len(record) for _, record in finder.first_rows)
+    expected = path.stat().st_size * len(finder.sample) // max(characters, widths.width * len(finder.sample), 1)
+    expected //= {"utf_16": 2, "utf_32": 4}.get(encoding, 1)
+    check_cells(path, expected, widths.width)
+
+    sample = list(zip_longest(*finder.sample, fillvalue=""))[: widths.width]
+    decimal = data.decimal or usual_mark(cell for column in sample[:1500] for cell in column[:20])
+    if separator == ",":
+        decimal = decimal or "."
+    mark = decimal if decimal and decimal != separator else _NO_MARK
+    text_columns = _text_columns(sample, mark)
+    builders = [ColumnBuilder(expected * 11 // 10) for _ in range(widths.width)]
+    for batch in finder.batches():
+        text = "".join(widths.fitted(number, record) for number, record in batch)
+        frame = pd.read_csv(
+            BytesIO(text.encode().replace(b"\0", b"")),
+            sep=separator,
+            names=range(widths.width),
+            dtype=text_columns or None,
+            decimal=mark,
+            na_values=["", *MISSING],
+            keep_default_na=False,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            low_memory=False,
+        )
+        if len(frame) != len(batch):
+            raise damaged(path, f"a quotation mark is unmatched between rows {batch[0][0]} and {batch[-1][0]}")
+        for builder, (_, column) in zip(builders, frame.items(), strict=True):
+            builder.add(raw_column(column.values))
+    columns = [builder.column() for builder in builders]
+    widths.report(columns)
+    if not data.encoding and not encoding.startswith("utf"):
+        finder.say(messages.ENCODING_ASSUMED, "encoding", encoding=ENCODINGS[encoding])
+    return finder.table(columns, Reading("text", separator=separator, encoding=encoding), decimal)
 
 
-def _telling_block(path: Path) -> bytes:
-    """Whole lines from the first stretch that is not plain ASCII, which may lie deep in a large file."""
-    with path.open("rb") as file:
-        while file.tell() < _SEARCHED_BYTES and (block := file.read(_BLOCK_BYTES) + file.readline(_BLOCK_BYTES)):
-            if not block.isascii():
-                return block + file.read(-len(block) % 4) if b"\0" in block else block
-    return b""
-
-
-def _read(path: Path, data: Data, lines: Iterator[str], encoding: str) -> Table:
+def _separator(path: Path, data: Data, lines: Iterator[str]) -> tuple[str, Iterator[str]]:
+    """With the lines to split at it, in which a `sep=` line and comments at the top are left blank."""
     skipped = max(0, (data.header_row or 0) - 1)
-    head = list(islice(lines, skipped + _SNIFFED_LINES))
+    head = list(islice(lines, skipped + HEAD_ROWS)) or [""]
     if declared := _SEPARATOR_LINE.fullmatch(head[0]):
         head[0] = "\n"
-    # Of a run of comments at the top, only the last could be the names.
+    # Of a run of comments, only the last could be the names.
     while data.header_row is None and len(head) > skipped + 1 and all(map(_COMMENT.match, head[skipped : skipped + 2])):
         head[skipped] = "\n"
         head += islice(lines, 1)
         skipped += 1
-    if wrapped(head[skipped:]):
-        head, lines = list(map(unwrapped, head)), map(unwrapped, lines)
-    separator = _checked(path, data.separator or (declared[1] if declared else find_separator(head[skipped:])))
-    rows = records(path, chain(head, lines), separator)
-    layout = Layout(path, data, rows, lambda record: [tidy(cell) for cell in split(record, separator)])
-    fitter = _fitter(layout, separator, head[-1].startswith('"'))
-    late = head[(len(head) + skipped) // 2 :] or head
-    expected = path.stat().st_size * len(late) // max(len("".join(late).encode(encoding)), fitter.width * len(late))
-    check_cells(path, expected, fitter.width)
-
-    sampled = layout.sample[: max(3, _SAMPLED_CELLS // fitter.width)]
-    sample = list(zip_longest(*sampled, fillvalue=""))[: fitter.width]
-    shown = usual_mark(chain.from_iterable(column[:20] for column in sample))
-    decimal = data.decimal or shown or ("." if separator == "," else None)
-    columns = _columns(layout, fitter, sample, decimal if decimal and decimal != separator else _NO_MARK, expected)
-    decimal = decimal or usual_mark(chain.from_iterable(cells.texts[:200] for cells in columns))
-    if not data.encoding and not encoding.startswith("utf"):
-        layout.findings.append(encoding_assumed(path, encoding))
-    _report_widths(layout, fitter, columns)
-    return layout.table(
-        columns, Reading("text", separator=separator, decimal=decimal or ".", encoding=encoding), decimal
-    )
-
-
-def _checked(path: Path, separator: str) -> str:
+    rows = [line for line in head[skipped:] if line.strip()]
+    if len(rows) > 1 and all(map(_WRAPPED.fullmatch, rows)):
+        head, lines = list(map(_unwrapped, head)), map(_unwrapped, lines)
+    separator = data.separator or (declared[1] if declared else find_separator(head[skipped:]))
     separator = "\t" if separator in ("tab", "\\t") else separator
     if len(separator.encode()) != 1 or separator in '"\r\n':
         raise unreadable(path, "separator", f"cannot be split at {quoted(separator)}: give one character.", "separator")
-    return separator
+    return separator, chain(head, lines)
 
 
-def _fitter(layout: Layout[str], separator: str, quoted_first: bool) -> Fitter:
-    usual = mode(map(len, layout.sample)) if layout.sample else 1
-    # Between commas, one cell too many in every row is more likely a decimal comma, unless R's quotes are there.
-    if usual == len(layout.names) + 1 and (separator != "," or quoted_first) and _has_row_names(layout.sample):
-        layout.say(Weight.NOTE, "row-names", "the first column has no heading, and was taken to name the rows.")
-        layout.names = ["", *layout.names]
-    while len(layout.names) > max(usual, 1) and not layout.names[-1]:
-        layout.names.pop()
-    named = len(layout.names) or usual
-    return Fitter(layout.path, separator, named, max(named, usual))
+def _unwrapped(line: str) -> str:
+    """A spreadsheet that opened the file as one column saves each whole row between quotation marks."""
+    return match[1].replace('""', '"') + "\n" if (match := _WRAPPED.fullmatch(line)) else line
 
 
-def _has_row_names(sample: list[list[str]]) -> bool:
-    """R's write.table gives the column of row names no heading, not even an empty one."""
-    return len({cells[0] for cells in sample}) == len(sample) > 1 and 2 * sum(
-        bool(cells[-1]) for cells in sample
-    ) > len(sample)
+def _records(path: Path, lines: Iterator[str], separator: str) -> Iterator[tuple[int, str]]:
+    """The rows that are not empty, numbered as a spreadsheet would show them. A quoted cell may span lines."""
+    blank = f'{separator} \t\n"\xa0\x1a\0'
+    for number, record in enumerate(lines, 1):
+        if '"' in record and record.count('"') % 2:
+            try:
+                record = _whole_record(record, lines, separator)
+            except csv.Error as error:
+                raise damaged(path, f"a quotation mark opens in row {number} and is not closed") from error
+        if record.lstrip(blank):
+            yield number, record.strip(" \n") + "\n" if separator == " " else record
 
 
-def _columns(
-    layout: Layout[str], fitter: Fitter, sample: Sequence[Sequence[str]], mark: str, expected: int
-) -> list[Cells]:
-    parse = partial(
-        pd.read_csv,
-        sep=fitter.separator,
-        header=None,
-        names=range(fitter.width),
-        dtype=_text_columns(sample, mark) or None,
-        decimal=mark,
-        na_values=["", *MISSING],
-        keep_default_na=False,
-        skipinitialspace=True,
-        skip_blank_lines=False,
-        low_memory=False,
-    )
-    names = rf'[ "]*{re.escape(fitter.separator)}[ "]*'.join(map(re.escape, layout.names[:8]))
-    header = re.compile(
-        rf'[ "\ufeff]*{names}[ "]*($|{re.escape(fitter.separator)})' if len(layout.names) > 1 else "(?!)"
-    )
-    stacks = [Stack(expected * 11 // 10) for _ in range(fitter.width)]
-    for batch in layout.batches(header.match):
-        frame = _parsed(batch, fitter, parse)
-        if len(frame) != len(batch):
-            raise damaged(layout.path, f"a quotation mark is unmatched between rows {batch[0][0]} and {batch[-1][0]}")
-        for stack, (_, column) in zip(stacks, frame.items(), strict=True):
-            stack.add(cells_of(column.values))
-    return [stack.cells() for stack in stacks]
+def _whole_record(first: str, lines: Iterator[str], separator: str) -> str:
+    taken = [first]
+
+    def further() -> Iterator[str]:
+        for line in chain(lines, [""]):
+            taken.append(line)
+            yield line
+
+    next(csv.reader(chain([first], further()), delimiter=separator, skipinitialspace=True))
+    if len(taken) > 1:  # so that a stray quotation mark cannot swallow other rows
+        split("".join(taken), separator, strict=True)
+    return "".join(taken)
 
 
 def _text_columns(sample: Sequence[Sequence[str]], mark: str) -> dict[int, str]:
@@ -175,30 +149,67 @@ def _text_columns(sample: Sequence[Sequence[str]], mark: str) -> dict[int, str]:
     }
 
 
-def _parsed(batch: list[tuple[int, str]], fitter: Fitter, parse: Callable[[BytesIO], pd.DataFrame]) -> pd.DataFrame:
-    def encoded(rows: list[str]) -> bytes:
-        return "".join(rows).encode().replace(b"\0", b"")
+class _RowWidths:
+    """pandas pads a short row, and may cut a long one, without a word. Either can put values in the wrong columns."""
 
-    text = encoded([record for _, record in batch])
-    if fitter.seems_regular(text, batch):
-        with suppress(pd.errors.ParserError):  # fitting the rows will name the one at fault
-            return parse(BytesIO(text))
-    return parse(BytesIO(encoded([fitter.fitted(number, record) for number, record in batch])))
+    def __init__(self, finder: TableFinder[str], separator: str) -> None:
+        self._finder, self._separator = finder, separator
+        usual = mode(map(len, finder.sample)) if finder.sample else 1
+        if usual == len(finder.names) + 1 and self._has_row_names():
+            finder.say(messages.ROW_NAMES)
+            finder.names = ["", *finder.names]
+        while len(finder.names) > max(usual, 1) and not finder.names[-1]:
+            finder.names.pop()
+        self._named = len(finder.names) or usual  # columns that may hold values
+        self.width = max(self._named, usual)  # more, where every row ends in a separator
+        self._plain = self.width == self._named and separator != " "
+        self._short: list[int] = []
+        self._long: list[int] = []
 
+    def _has_row_names(self) -> bool:
+        """R gives them no heading. Between commas, a cell too many is more likely a decimal comma, unless quoted."""
+        rows = self._finder.sample
+        if len(rows) < 2 or (self._separator == "," and not self._finder.first_rows[-1][1].startswith('"')):
+            return False
+        return len({cells[0] for cells in rows}) == len(rows) and 2 * sum(bool(cells[-1]) for cells in rows) > len(rows)
 
-def _report_widths(layout: Layout[str], fitter: Fitter, columns: Sequence[Cells]) -> None:
-    if fitter.short:
-        message = (
-            f"cells are lacking in {counted(len(fitter.short), 'row')}, the first being row {fitter.short[0]}. "
-            "They were taken to be the last cells, and are missing."
-        )
-        layout.say(Weight.WARNING, "short-rows", message)
-    # Where the last column is sometimes empty, a stray separator could have pushed its emptiness over the edge.
-    if fitter.long and not layout.data.extra_cells and not columns[fitter.named - 1].filled.all():
-        message = (
-            f"row {fitter.long[0]} has an empty cell beyond the last column "
-            f"({counted(len(fitter.long), 'row')} in all). "
-            f"If a value there holds {quoted(fitter.separator)}, those after it are in the wrong columns."
-        )
-        answer = Answer("The values are in the right columns", {("data", "extra_cells"): "ignore"})
-        layout.say(Weight.QUESTION, "ragged-row", message, "extra_cells", answer)
+    def fitted(self, number: int, record: str) -> str:
+        separator = self._separator
+        countable = self._plain and ('"' not in record or separator not in "".join(record.split('"')[1::2]))
+        if countable and record.count(separator) == self.width - 1:
+            return record
+        cells = split(record, separator)
+        if any(map(tidy, cells[self._named :])):
+            advice = f"A value may hold {quoted(separator)} with no quotation marks, or the separator may be another."
+            raise self._ragged(number, cells, advice)
+        if len(cells) == self.width:
+            return record
+        if len(cells) > self.width:
+            self._long.append(number)
+        elif len(cells) < self._named:
+            if separator == " ":
+                advice = "Spaces do not show which are missing. Write NA in the gaps, or save it with commas or tabs."
+                raise self._ragged(number, cells, advice)
+            if not record.endswith("\n") and not self._short:
+                answer = Answer("Leave out the last row", {LAST_ROW: number - 1})
+                advice = f"The file seems cut short. Copy it again, or end it at row {number - 1}."
+                raise self._ragged(number, cells, advice, answer)
+            self._short.append(number)
+        cells += [""] * (self.width - len(cells))
+        return separator.join('"' + cell.replace('"', '""') + '"' for cell in cells[: self.width]) + "\n"
+
+    def _ragged(self, number: int, cells: list[str], advice: str, *answers: Answer) -> Refusal:
+        file, named = quoted(self._finder.path.name), counted(self._named, "column")
+        message = f"Row {number} of {file} has {counted(len(cells), 'cell')}, but there are names for {named}. {advice}"
+        return Refusal(refusal("ragged-row", message, LAST_ROW if answers else ("data", "file"), answers=answers))
+
+    def report(self, columns: Sequence[RawColumn]) -> None:
+        if self._short:
+            self._finder.say(messages.SHORT_ROWS, rows=counted(len(self._short), "row"), row=self._short[0])
+        # Where the last column is sometimes empty, a stray separator could have pushed its emptiness over the edge.
+        if self._long and not self._finder.data.extra_cells and not columns[self._named - 1].filled.all():
+            problem = (
+                f"row {self._long[0]} has an empty cell beyond the last column ({counted(len(self._long), 'row')} "
+                f"in all). If a value there holds {quoted(self._separator)}, those after it are in the wrong columns."
+            )
+            self._finder.ask("ragged-row", problem, "extra_cells", {"The values are in the right columns": "ignore"})

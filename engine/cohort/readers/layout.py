@@ -1,148 +1,147 @@
 """Finding the table among the titles, empty rows and notes of a text file or a sheet."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, dropwhile, islice, repeat, zip_longest
+from itertools import chain, dropwhile, islice, zip_longest
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from engine.cohort.cells import Cells, Codebook, Reading, Table
+from engine.cohort import messages
+from engine.cohort.cells import Codebook, RawColumn, RawTable, Reading
 from engine.cohort.limits import check_cells, unreadable
+from engine.cohort.numerals import usual_mark
 from engine.cohort.readers import margins
-from engine.cohort.readers.margins import MOST_NOTES, Line
-from engine.findings import Answer, Finding, Weight
+from engine.findings import Answer, Argument, Finding, Message, question
 from engine.study.data import Data
 from engine.wording import counted, listed, quoted
 
-Row = TypeVar("Row")
+Row = TypeVar("Row", bound=Container[Any])
 
-_HEAD_ROWS = 60
+HEAD_ROWS = 60  # searched for the names, as many at the end being searched for notes
+LAST_ROW = ("data", "last_row")
+
 _BATCH_ROWS, _BATCH_CELLS = 500, 1_000_000
-_HEADER, _LAST = ("data", "header_row"), ("data", "last_row")
 
 
-class Layout(Generic[Row]):
+class TableFinder(Generic[Row]):
     """Walks once through the rows that are not empty, which come numbered and in the reader's own form."""
 
     def __init__(self, path: Path, data: Data, rows: Iterator[tuple[int, Row]], split: Callable[[Row], list[str]]):
-        self.path, self.data, self.split = path, data, split
+        self.path, self.data, self._split = path, data, split
         self.findings: list[Finding] = []
         self.names: list[str] = []
-        self.labels: list[str] = []
-        self.header_row = self.last_row = 0
-        rows = dropwhile(lambda row: row[0] < (data.header_row or 0), rows)
-        rows = self._up_to(data.last_row, rows) if data.last_row else rows
-        head = list(islice(rows, _HEAD_ROWS))
-        lines = [(number, split(row)) for number, row in head]
-        if not lines:
+        self.header_row = self._last_row = 0
+        self._labels: list[str] = []
+        self._rows = self._chosen(rows)
+        head = list(islice(self._rows, HEAD_ROWS))
+        if not (lines := [(number, split(row)) for number, row in head]):
             chosen = data.header_row or data.last_row
             raise unreadable(path, "file-empty", "has nothing in the rows chosen." if chosen else "is empty.")
         check_cells(path, 1, len(lines[-1][1]))
         self._numeric = margins.numeric_columns(lines)
         start = 0 if data.header_row == 0 else self._read_header(lines)
-        self.sample = [cells for _, cells in lines[start:]]
-        self._rows = chain(head[start:], rows)
+        self.first_rows = head[start:]
+        self.sample = [cells for _, cells in lines[start:]]  # the same, split
 
-    def say(self, weight: Weight, code: str, message: str, setting: str = "file", *answers: Answer) -> None:
-        remedy = " ".join(
-            f"{answer.label}: write {key[-1]} = {value!r}."
-            for answer in answers
-            for key, value in answer.changes.items()
-        )
-        message = f"In {quoted(self.path.name)}, {message}"
-        remedy = remedy if weight == Weight.QUESTION else ""
-        self.findings.append(Finding(code, message, ("data", setting), weight, answers, remedy))
+    def say(self, message: Message, setting: str = "file", *answers: Answer, **arguments: Argument) -> None:
+        self.findings.append(message(("data", setting), answers, 1, file=self.path.name, **arguments))
 
-    def _up_to(self, last: int, rows: Iterator[tuple[int, Row]]) -> Iterator[tuple[int, Row]]:
-        for row in rows:
-            if row[0] > last:
-                self.say(Weight.NOTE, "rows-below", f"what follows row {last} was left out, as chosen.", "last_row")
+    def ask(self, code: str, problem: str, setting: str, choices: Mapping[str, object]) -> None:
+        key = ("data", setting)
+        answers = [Answer(label, {key: value}) for label, value in choices.items()]
+        remedy = " ".join(f"{label}: write {setting} = {value!r}." for label, value in choices.items())
+        self.findings.append(question(code, f"In {quoted(self.path.name)}, {problem}", key, remedy, answers))
+
+    def _chosen(self, rows: Iterator[tuple[int, Row]]) -> Iterator[tuple[int, Row]]:
+        first, last = self.data.header_row or 0, self.data.last_row
+        for row in dropwhile(lambda row: row[0] < first, rows):
+            if last and row[0] > last:
+                self.say(messages.LAST_ROW_CHOSEN, "last_row", row=last)
                 return
             yield row
 
-    def _read_header(self, lines: list[Line]) -> int:
+    def _read_header(self, lines: list[margins.Line]) -> int:
         """Set the names and labels, and return the place of the first row of data."""
         place = 0 if self.data.header_row else margins.header_place(lines, self._numeric)
         self.header_row, self.names = lines[place]
         if place:
-            message = f"the names were taken from row {self.header_row}, and what is above it was left out."
-            self.say(Weight.NOTE, "rows-above", message, "header_row")
-            self._borrow_names(lines[place - 1])
-        below = lines[place + 1 :]
+            self.say(messages.ROWS_ABOVE, "header_row", row=self.header_row)
+            number, upper = lines[place - 1]
+            if number == self.header_row - 1 and margins.filled(upper) > 1:  # a name that spans both rows is up there
+                self.names = [
+                    name or top for name, top in zip_longest(self.names, upper[: len(self.names)], fillvalue="")
+                ]
         if not self.data.header_row and margins.looks_like_data(self.names, self._numeric):
-            message = f"row {self.header_row} looks like data. Does it name the columns?"
-            named = Answer("It names the columns", {_HEADER: self.header_row})
-            self.say(
-                Weight.QUESTION, "header-unclear", message, "header_row", named, Answer("It is data", {_HEADER: 0})
+            problem = f"row {self.header_row} looks like data. Does it name the columns?"
+            self.ask(
+                "header-unclear", problem, "header_row", {"It names the columns": self.header_row, "It is data": 0}
             )
-        return place + 1 + self._read_labels(below)
+        start = place + 1
+        for number, cells in lines[start:-1][:2]:
+            if cells == self.names or not margins.describes_columns(cells, lines[start + 1 :], self._numeric):
+                break
+            self._labels = self._labels or cells
+            self.say(messages.LABEL_ROW, row=number)
+            start += 1
+        return start
 
-    def _read_labels(self, lines: list[Line]) -> int:
-        """Take up to two rows of labels or units, and return how many there were."""
-        for count, (number, cells) in enumerate(lines[:3]):
-            below = lines[count + 1 :]
-            if (
-                count == 2
-                or not below
-                or cells == self.names
-                or not margins.describes_columns(cells, below, self._numeric)
-            ):
-                return count
-            self.labels = self.labels or cells
-            self.say(Weight.WARNING, "label-row", f"row {number} was read as labels or units, not as a person's data.")
-        return 0
-
-    def _borrow_names(self, above: Line) -> None:
-        """In a heading of two rows, a cell that spans both has its text in the upper one."""
-        if above[0] == self.header_row - 1 and margins.filled(above[1]) > 1:
-            upper = above[1][: len(self.names)]
-            self.names = [name or top for name, top in zip_longest(self.names, upper, fillvalue="")]
-
-    def batches(self, is_header: Callable[[Row], object]) -> Iterator[list[tuple[int, Row]]]:
+    def batches(self) -> Iterator[list[tuple[int, Row]]]:
         """The rows of data, few enough at a time that no step keeps other threads waiting."""
         width = max(map(len, self.sample), default=1)
         size = max(_BATCH_ROWS, _BATCH_CELLS // max(width, 10))
-        repeats: list[int] = []
         held: list[tuple[int, Row]] = []
-        while rows := list(islice(self._rows, size)):
-            if found := {number for number, row in rows if is_header(row)}:
-                repeats += sorted(found)
-                rows = [row for row in rows if row[0] not in found]
-            held += rows
-            if len(held) > size + 2 * MOST_NOTES:  # the last rows are held back, in case they are notes
-                check_cells(self.path, held[-1][0], width, held=held[0][0])
+        for row in self._without_repeated_names(chain(self.first_rows, self._rows)):
+            held.append(row)
+            if len(held) > size + 2 * HEAD_ROWS:  # the last rows are held back, in case they are notes
+                check_cells(self.path, row[0], width, held=held[0][0])
                 yield held[:size]
                 del held[:size]
-        if repeats:
-            self.say(Weight.NOTE, "header-repeated", f"the names are repeated in row {listed(repeats)}, left out.")
-        held = held if self.data.last_row is not None else self._without_notes(held)
         if not held:
             raise unreadable(self.path, "file-empty", "has names of columns but no rows of data.")
-        self.last_row = held[-1][0]
+        if self.data.last_row is None:
+            held = self._without_notes(held)
+        self._last_row = held[-1][0]
         yield held
 
-    def _without_notes(self, rows: list[tuple[int, Row]]) -> list[tuple[int, Row]]:
-        lines = [(number, self.split(row)) for number, row in rows[-2 * MOST_NOTES :]]
-        if not (count := margins.count_notes(lines, self._numeric)):
-            return rows
-        message = f"notes or totals below the table were left out: {counted(count, 'row')} from row {rows[-count][0]}."
-        self.say(Weight.WARNING, "rows-below", message, "last_row", Answer("Read them as data", {_LAST: 0}))
-        return rows[:-count]
+    def _without_repeated_names(self, rows: Iterator[tuple[int, Row]]) -> Iterator[tuple[int, Row]]:
+        names = list(filter(None, self.names[:8]))
+        telling = max(names, key=len) if len(names) > 1 else None  # spares splitting every row
+        repeats = []
+        for row in rows:
+            if telling and telling in row[1] and list(filter(None, self._split(row[1])))[: len(names)] == names:
+                repeats.append(row[0])
+            else:
+                yield row
+        if repeats:
+            self.say(messages.HEADER_REPEATED, rows=listed(repeats))
 
-    def table(self, columns: Sequence[Cells], reading: Reading, decimal: str | None) -> Table:
+    def _without_notes(self, rows: list[tuple[int, Row]]) -> list[tuple[int, Row]]:
+        lines = [(number, self._split(row)) for number, row in rows[-2 * HEAD_ROWS :]]
+        count, sure = margins.count_notes(lines, self._numeric)
+        if sure:
+            keep = Answer("Read them as data", {LAST_ROW: 0})
+            self.say(messages.NOTES_BELOW, "last_row", keep, rows=counted(count, "row"), row=rows[-count][0])
+            return rows[:-count]
+        if count:
+            problem = f"row {rows[-count][0]} is unlike those above it. Does the table end before it?"
+            self.ask("rows-below", problem, "last_row", {"It ends there": rows[-count - 1][0], "All rows are data": 0})
+        return rows
+
+    def table(self, columns: Sequence[RawColumn], reading: Reading, decimal: str | None) -> RawTable:
         """Name the columns, and drop those with neither a name nor a value."""
         names, kept = [], []
-        headings = chain(zip_longest(self.names, self.labels, fillvalue=""), repeat(("", "")))
-        for cells, (name, label) in zip(columns, headings, strict=False):
-            if name or cells.filled.any():
+        headings = zip_longest(self.names, self._labels, fillvalue="")
+        for column in columns:
+            name, label = next(headings, ("", ""))
+            if name or column.filled.any():
                 names.append(name)
                 unit = label.strip("()[]-")
-                kept.append(replace(cells, codebook=Codebook(f"{name} ({unit})")) if unit else cells)
+                kept.append(replace(column, codebook=Codebook(f"{name} ({unit})")) if unit else column)
         if not kept:
             raise unreadable(self.path, "file-empty", "has no values.")
         if self.data.last_row is None and margins.ends_in_totals(kept):
-            message = f"row {self.last_row} holds the sum of the rows above it. Is it a row of totals?"
-            answers = Answer("Leave it out", {_LAST: self.last_row - 1}), Answer("It is data", {_LAST: 0})
-            self.say(Weight.QUESTION, "total-row", message, "last_row", *answers)
-        reading = replace(reading, header_row=self.header_row, last_row=self.last_row)
-        return Table(names, kept, reading, self.findings, decimal)
+            problem = f"row {self._last_row} holds the sum of the rows above it. Is it a row of totals?"
+            self.ask("total-row", problem, "last_row", {"Leave it out": self._last_row - 1, "It is data": 0})
+        decimal = decimal or usual_mark(text for column in kept for text in column.texts[:200])
+        reading = replace(reading, header_row=self.header_row, last_row=self._last_row, decimal=decimal or ".")
+        return RawTable(names, kept, reading, self.findings, decimal)

@@ -1,9 +1,5 @@
 """Data frames saved by R, with their factors, dates and haven's labels."""
 
-import bz2
-import gzip
-import lzma
-import re
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -14,30 +10,28 @@ import pandas as pd
 from rdata.parser import RObject, RObjectType, parse_data
 
 from engine.arrays import Floats
-from engine.cohort.cells import Cells, Codebook, Reading, Table, Value, cells_of, tidy
-from engine.cohort.limits import check_bytes, check_cells, check_memory, damaged, undecodable, unreadable
-from engine.cohort.readers.formats import chosen_sheet, not_data
-from engine.findings import Answer, Finding, Refusal, question, warning
+from engine.cohort import messages
+from engine.cohort.cells import Codebook, RawColumn, RawTable, Reading, Value, raw_column, tidy
+from engine.cohort.limits import check_cells, check_unpacked, damaged, unreadable
+from engine.cohort.readers.formats import SHEET, chosen_sheet, open_unpacked, sheet_answers
+from engine.findings import Refusal, question
 from engine.study.data import Data
 from engine.wording import listed, quoted
 
-_OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
 _EPOCH = datetime(1970, 1, 1)
 _VECTORS = (RObjectType.LGL, RObjectType.INT, RObjectType.REAL, RObjectType.STR)
 
 
-def read_r(path: Path, data: Data) -> Table:
+def read_r(path: Path, data: Data) -> RawTable:
     try:
         return _read(path, data)
-    except (Refusal, MemoryError):
+    except (Refusal, MemoryError, UnicodeError):
         raise
-    except UnicodeError as error:
-        raise undecodable(path) from error
     except Exception as error:  # the parser has no error of its own, and fails in any way on a broken file
         raise damaged(path, str(error) or "R's format ends too soon") from error
 
 
-def _read(path: Path, data: Data) -> Table:
+def _read(path: Path, data: Data) -> RawTable:
     content = _unpacked(path)
     parsed = parse_data(content, extension=".rda" if content.startswith(b"RD") else ".rds")
     encoding = data.encoding or parsed.extra.encoding or "utf_8"
@@ -47,42 +41,30 @@ def _read(path: Path, data: Data) -> Table:
     if not frames:
         raise unreadable(path, "file-empty", "holds no data frame. Save one from R with saveRDS().")
     name = chosen_sheet(path, data.sheet, list(frames), "data frame") if data.sheet else next(iter(frames))
-    findings = [_which_frame(path, list(frames))] if len(frames) > 1 and not data.sheet else []
+    findings = []
+    if len(frames) > 1 and not data.sheet:
+        message = f"{quoted(path.name)} holds the data frames {listed(map(quoted, frames))}. Which has the cohort?"
+        findings.append(question("which-frame", message, SHEET, "Name it in data.sheet.", sheet_answers(list(frames))))
     names = objects.strings(objects.attributes(frames[name]).get("names"))
     columns = [(name, objects.column(vector)) for name, vector in zip(names, frames[name].value, strict=True)]
     kept = [(name, cells) for name, cells in columns if cells is not None]
     if nested := [quoted(name) for name, cells in columns if cells is None]:
-        message = f"{quoted(path.name)}: lists and matrices cannot be variables, and were left out: {listed(nested)}."
-        findings.append(warning("nested-columns", message, ("data", "file")))
+        findings.append(messages.NESTED_COLUMNS(("data", "file"), file=path.name, columns=listed(nested)))
     if not kept or not len(kept[0][1]):
         raise unreadable(path, "file-empty", "has no rows of data.")
     check_cells(path, len(kept[0][1]), len(kept))
     reading = Reading("r", tuple(frames), name, encoding=encoding.lower().replace("-", "_"))
-    return Table([name for name, _ in kept], [cells for _, cells in kept], reading, findings)
+    return RawTable([name for name, _ in kept], [cells for _, cells in kept], reading, findings)
 
 
 def _unpacked(path: Path) -> bytes:
     """Unpacked in steps, so that a file too large is refused before it fills the memory."""
-    with path.open("rb") as file:
-        opener = _OPENERS.get(file.read(2), open)
     blocks: list[bytes] = []
-    size = 0
-    with opener(path, "rb") as file:
+    with open_unpacked(path) as file:
         while block := file.read(1 << 24):
-            if not blocks and not re.match(rb"RD[XAB]\d|[XAB]\r?\n", block):
-                raise not_data(path, "a compressed file (unpack it first)")
             blocks.append(block)
-            size += len(block)
-            check_bytes(path, size, unpacked=True)
-            check_memory(path, 3 * size)
+            check_unpacked(path, sum(map(len, blocks)))
     return b"".join(blocks)
-
-
-def _which_frame(path: Path, names: list[str]) -> Finding:
-    key = ("data", "sheet")
-    message = f"{quoted(path.name)} holds the data frames {listed(map(quoted, names))}. Which has the cohort?"
-    answers = [Answer(f"Read {quoted(name)}", {key: name}) for name in names[:6]]
-    return question("which-frame", message, key, "Name it in data.sheet.", answers)
 
 
 class _Objects:
@@ -133,13 +115,13 @@ class _Objects:
             return list(self.strings(node))
         return _numbers(node).tolist()
 
-    def column(self, node: RObject) -> Cells | None:
+    def column(self, node: RObject) -> RawColumn | None:
         attributes = self.attributes(node)
         classes = self.strings(attributes.get("class"))
         if "POSIXlt" in classes:  # a list of seconds, minutes, hours, days, months from 0 and years from 1900
             second, minute, hour, day, month, year = map(_numbers, node.value[:6])
             days = (12 * (year - 70) + month).astype("datetime64[M]").astype("datetime64[D]").astype(float) + day - 1
-            return Cells(((days * 24 + hour) * 60 + minute) * 60 + second).as_dates(1, _EPOCH)
+            return RawColumn(((days * 24 + hour) * 60 + minute) * 60 + second).as_dates(1, _EPOCH)
         if node.info.type not in _VECTORS or any(size != 1 for size in self.values(attributes.get("dim"))[1:]):
             return None
         codebook = self.codebook(attributes)
@@ -159,7 +141,7 @@ class _Objects:
             values = np.where(whole == np.iinfo(np.int64).min, "", whole.astype(str)).astype(object)
         else:
             values = _numbers(node)
-        cells = replace(cells_of(values), codebook=codebook)
+        cells = replace(raw_column(values), codebook=codebook)
         unit = 86400 if "Date" in classes else 1 if "POSIXct" in classes else None
         return cells.as_dates(unit, _EPOCH) if unit else cells
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from engine.cohort import messages
 from engine.cohort.cells import tidy
 from engine.cohort.limits import unreadable
-from engine.cohort.readers.formats import chosen_sheet
-from engine.findings import Answer, Finding, note, question
+from engine.cohort.readers.formats import SHEET, chosen_sheet, sheet_answers
+from engine.findings import Finding, question
 from engine.wording import listed, quoted
 
-_KEY = ("data", "sheet")
 _TOP_ROWS = 30
 
 
@@ -46,10 +46,9 @@ def choose_sheet(path: Path, book: CalamineWorkbook, wanted: str | None) -> tupl
             f"The sheets {listed(map(quoted, twins))} of {quoted(path.name)} have the same columns, and only one can "
             "be read. Which has the cohort? If each is a site, save them as one file each."
         )
-        answers = [Answer(f"Read {quoted(name)}", {_KEY: name}) for name in twins[:6]]
-        return names, best.name, [question("which-sheet", message, _KEY, "Name it in data.sheet.", answers)]
-    message = f"{quoted(path.name)} has {len(names)} sheets, of which {quoted(best.name)} was read."
-    return names, best.name, [note("sheet-assumed", message, _KEY)]
+        asked = question("which-sheet", message, SHEET, "Name it in data.sheet.", sheet_answers(twins))
+        return names, best.name, [asked]
+    return names, best.name, [messages.SHEET_ASSUMED(SHEET, file=path.name, sheets=len(names), sheet=best.name)]
 
 
 def _glance(book: CalamineWorkbook, name: str) -> _Glance:

@@ -12,19 +12,19 @@ import numpy as np
 import pyreadstat
 
 from engine.arrays import Floats
-from engine.cohort.cells import Cells, Codebook, Reading, Stack, Table, Value, cells_of, tidy
+from engine.cohort import messages
+from engine.cohort.cells import Codebook, ColumnBuilder, RawColumn, RawTable, Reading, Value, raw_column, tidy
+from engine.cohort.choices import ENCODINGS
 from engine.cohort.limits import check_cells, damaged, undecodable, unreadable
-from engine.cohort.readers.formats import encoding_assumed
-from engine.findings import Finding, warning
+from engine.cohort.readers.formats import first_bytes
+from engine.findings import Finding, named
 from engine.study.data import Data
-from engine.wording import listed, quoted
 
 _CELLS_AT_ONCE = 10_000_000  # pyreadstat holds each as a Python object
 _ERRORS = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, OverflowError, ValueError)
 _EPOCHS = {"stata": datetime(1960, 1, 1), "sas": datetime(1960, 1, 1), "spss": datetime(1582, 10, 14)}
-_DATE_FORMATS: dict[
-    str, dict[str, float]
-] = {  # display formats, and the seconds in one unit of the numbers that they show
+# Display formats, and the seconds in one unit of the numbers that they show.
+_DATE_FORMATS: dict[str, dict[str, float]] = {
     "stata": {r"%-?t?d": 86400, r"%-?t[cC]": 0.001},
     "sas": {
         r"(DATETIME|DATEAMPM|DTDATE|MDYAMPM|NLDATM|[EB]8601D[TNZX]|IS8601D[TNZ]|EURDFDT)[\d.]*$": 1,
@@ -42,7 +42,7 @@ class _SharingFile(BufferedReader):
         return super().read(size)
 
 
-def read_package(path: Path, data: Data, kind: str) -> Table:
+def read_stata_spss_sas(path: Path, data: Data, kind: str) -> RawTable:
     try:
         return _read(path, data, kind)
     except (*_ERRORS, LookupError) as error:
@@ -51,93 +51,74 @@ def read_package(path: Path, data: Data, kind: str) -> Table:
         raise damaged(path, error) from error
 
 
-def _read(path: Path, data: Data, kind: str) -> Table:
+def _read(path: Path, data: Data, kind: str) -> RawTable:
     read = _reader(path, kind, data.encoding)
-    _, meta = read(metadataonly=True)
+    _, meta = read(path, metadataonly=True)
     names = meta.column_names
     if not names:
         raise unreadable(path, "file-empty", "is empty: it has no variables.")
     check_cells(path, meta.number_rows or path.stat().st_size // (8 * len(names)), len(names))
+    builders = {name: ColumnBuilder(meta.number_rows or 0) for name in names}
+    rows = 0
     step = max(1, _CELLS_AT_ONCE // len(names))
-    stacks = [Stack(meta.number_rows or 0) for _ in names]
-    rows, expected = 0, meta.number_rows
-    while expected is None or rows < expected:
-        values, _ = read(row_offset=rows, row_limit=step)
-        count = len(values[names[0]]) if values else 0
-        for name, stack in zip(names, stacks, strict=True):
-            stack.add(_cells(values.pop(name, []), meta.readstat_variable_types[name]))
-        rows += count
-        if count < step:
-            break
-    if expected is not None and rows < expected:
-        raise damaged(path, f"it holds {rows:,} of its {expected:,} rows")
+    for values, _ in pyreadstat.read_file_in_chunks(read, path, step, output_format="dict"):
+        rows += len(values[names[0]])
+        for name, builder in builders.items():
+            builder.add(_cells(values.pop(name), meta.readstat_variable_types[name]))
+    if rows < (meta.number_rows or 0):
+        raise damaged(path, f"it holds {rows:,} of its {meta.number_rows:,} rows")
     if not rows:
         raise unreadable(path, "file-empty", "has variables but no rows of data.")
     findings: list[Finding] = []
     labels = meta.variable_value_labels or (_catalogue_labels(path, meta, findings) if kind == "sas" else {})
-    columns = [
-        _dated(_with_codebook(cells, name, meta, labels.get(name, {})), kind, meta.original_variable_types[name])
-        for name, cells in zip(names, map(Stack.cells, stacks), strict=True)
-    ]
-    encoding = data.encoding or _codec(meta.file_encoding or _implied_encoding(path))
-    words = (
-        text
-        for cells in columns
-        for text in (cells.codebook.label, *cells.codebook.value_labels.values(), *cells.texts)
-    )
-    if not (data.encoding or meta.file_encoding or encoding == "utf_8" or all(map(str.isascii, words))):
-        findings.append(encoding_assumed(path, encoding))
-    return Table([tidy(name) for name in names], columns, Reading(kind, encoding=encoding), findings)
+    columns = []
+    for name, builder in builders.items():
+        column = _with_codebook(builder.column(), name, meta, labels.get(name, {}))
+        columns.append(_dated(column, kind, meta.original_variable_types[name]))
+    # Stata has written UTF-8 since its format 118. Older files and SAS transport files state no encoding.
+    stated = meta.file_encoding or ("utf-8" if re.search(rb"<release>(11[89]|12)", first_bytes(path)[:40]) else "")
+    encoding = data.encoding or stated.lower().replace("windows-", "cp").replace("-", "_") or "cp1252"
+    if not (data.encoding or stated or all(map(_is_ascii, columns))):
+        findings.append(messages.ENCODING_ASSUMED(("data", "encoding"), file=path.name, encoding=ENCODINGS[encoding]))
+    return RawTable([tidy(name) for name in names], columns, Reading(kind, encoding=encoding), findings)
 
 
-def _implied_encoding(path: Path) -> str:
-    """Stata has written UTF-8 since its format 118. Older files and SAS transport files state no encoding."""
-    with path.open("rb") as file:
-        return "utf-8" if re.search(rb"<release>(11[89]|12)", file.read(40)) else "windows-1252"
+def _is_ascii(cells: RawColumn) -> bool:
+    return all(map(str.isascii, [cells.codebook.label, *cells.codebook.value_labels.values(), *cells.texts]))
 
 
-def _codec(name: str) -> str:
-    return name.lower().replace("windows-", "cp").replace("-", "_")
-
-
-def _dated(cells: Cells, kind: str, shown_as: str | None) -> Cells:
+def _dated(cells: RawColumn, kind: str, shown_as: str | None) -> RawColumn:
     units = (unit for pattern, unit in _DATE_FORMATS[kind].items() if re.match(pattern, shown_as or "", re.I))
     return cells.as_dates(unit, _EPOCHS[kind]) if (unit := next(units, None)) else cells
 
 
 def _reader(path: Path, kind: str, encoding: str | None) -> Callable[..., tuple[Any, Any]]:
-    with path.open("rb") as file:
-        transport = file.read(6) == b"HEADER"
-    if transport and path.stat().st_size % 80:
-        raise damaged(path, "it ends within a record")
-    readers: dict[str, Any] = {
-        "stata": pyreadstat.read_dta,
-        "spss": pyreadstat.read_sav,
-        "sas": pyreadstat.read_sas7bdat,
-    }
-    function: Any = pyreadstat.read_xport if transport else readers[kind]
     options: dict[str, Any] = {"output_format": "dict", "disable_datetime_conversion": True}
-    if not transport:
-        options["user_missing"] = True
-    if transport:
+    if first_bytes(path).startswith(b"HEADER"):
+        if path.stat().st_size % 80:
+            raise damaged(path, "it ends within a record")
+        function: Any = pyreadstat.read_xport
         encoding = encoding or "cp1252"
+    else:
+        function = {"stata": pyreadstat.read_dta, "spss": pyreadstat.read_sav, "sas": pyreadstat.read_sas7bdat}[kind]
+        options["user_missing"] = True
     if encoding:  # iconv spells the names with hyphens
         options["encoding"] = "MACINTOSH" if encoding == "mac_roman" else encoding.replace("_", "-")
 
-    def read(**chosen: object) -> tuple[Any, Any]:
+    def read(path: Path, **chosen: object) -> tuple[Any, Any]:
         with _SharingFile(FileIO(path)) as file:
-            return function(file, **options, **chosen)
+            return function(file, **(options | chosen))
 
     return read
 
 
-def _cells(values: list[Any], stored_as: str) -> Cells:
+def _cells(values: list[Any], stored_as: str) -> RawColumn:
     if stored_as == "string":
-        return cells_of(np.array(values, dtype=object))
+        return raw_column(np.array(values, dtype=object))
     try:
-        cells = cells_of(np.array(values, dtype=float))
+        cells = raw_column(np.array(values, dtype=float))
     except (TypeError, ValueError):  # the letters of .a to .z
-        cells = cells_of(np.array([_tagged(value) for value in values], dtype=object))
+        cells = raw_column(np.array([_tagged(value) for value in values], dtype=object))
     return replace(cells, numbers=_as_typed(cells.numbers)) if stored_as == "float" else cells
 
 
@@ -153,7 +134,7 @@ def _as_typed(numbers: Floats) -> Floats:
     return np.where(rounded.astype(np.float32) == numbers, rounded, numbers)
 
 
-def _with_codebook(cells: Cells, name: str, meta: Any, labels: Mapping[Any, str]) -> Cells:
+def _with_codebook(cells: RawColumn, name: str, meta: Any, labels: Mapping[Any, str]) -> RawColumn:
     text = meta.readstat_variable_types[name] == "string"
     ranges = [(span["lo"], span["hi"]) for span in meta.missing_ranges.get(name, ())]
     value_labels: dict[Value, str] = {
@@ -177,11 +158,10 @@ def _catalogue_labels(path: Path, meta: Any, findings: list[Finding]) -> dict[st
         with catalogue.open("rb") as file:
             found = pyreadstat.read_sas7bcat(file, output_format="dict")[1].value_labels
     except _ERRORS as error:
-        message = (
-            f"The catalogue {quoted(catalogue.name)} could not be read ({error}), "
-            f"so {listed(map(quoted, formats))} show codes in place of any labels."
+        key = ("data", "file")
+        findings.append(
+            messages.CATALOGUE_UNREAD(key, file=catalogue.name, error=str(error), variables=named(*formats))
         )
-        findings.append(warning("catalogue-unread", message, ("data", "file")))
         return {}
     labels = {_format_name(name): codes for name, codes in found.items()}
     return {name: labels[given] for name, given in formats.items() if given in labels}

@@ -1,10 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
-import re
-import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import closing
-from itertools import chain
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile, is_zipfile
@@ -15,104 +11,80 @@ from python_calamine import (
     CalamineWorkbook,
     CellError,
     MergedCellsNotSupported,
+    PasswordError,
     load_workbook,
 )
 
-from engine.cohort.cells import Reading, Stack, Table, Value, cell_value, cells_of
-from engine.cohort.limits import check_bytes, check_cells, check_memory, damaged, unreadable
-from engine.cohort.numerals import usual_mark
-from engine.cohort.readers.formats import protected
-from engine.cohort.readers.layout import Layout
+from engine.cohort import messages
+from engine.cohort.cells import ColumnBuilder, RawTable, Reading, Value, cell_value, raw_column
+from engine.cohort.limits import check_cells, check_unpacked, damaged, not_data, protected, too_large, unreadable
+from engine.cohort.readers.layout import TableFinder
 from engine.cohort.readers.sheets import choose_sheet
-from engine.findings import Weight
 from engine.study.data import Data
 from engine.wording import counted, level_text, quoted
 
 _Row = list[Value | None]
-_Span = tuple[tuple[int, int], tuple[int, int]]  # its corners, counted from 0
-_BYTES_A_CELL = 32
-# The stream that holds an encrypted .xlsx, or the FILEPASS record that follows the first record of an .xls.
-_ENCRYPTED = re.compile(
-    re.escape("EncryptedPackage".encode("utf_16_le")) + rb"|\x09\x08\x10\x00.{16}(\x86\x00\x00\x00)?\x2f\x00", re.S
-)
 
 
-def read_workbook(path: Path, data: Data) -> Table:
+def read_workbook(path: Path, data: Data) -> RawTable:
     try:
-        _check_size(path)
-        # Opened by content, since the name may be wrong.
-        with path.open("rb") as file, closing(load_workbook(file)) as book:
+        with _open(path) as book:
             return _read(path, data, book)
-    except (CalamineError, BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
-        if not is_zipfile(path) and _ENCRYPTED.search(path.read_bytes()):
-            raise protected(path) from error
+    except PasswordError as error:
+        raise protected(path) from error
+    except (CalamineError, BadZipFile, NotImplementedError) as error:
+        if "Cell limit" in str(error):  # calamine has no class for it
+            raise too_large(path, "has too many cells. A stray value may lie far from the table.") from error
         raise damaged(path, error) from error
 
 
-def _check_size(path: Path) -> None:
-    """A sheet is laid out in memory as a full rectangle, however few of its cells are used."""
-    if not is_zipfile(path):
-        return
-    with ZipFile(path) as archive:
-        for member in archive.infolist():
-            check_bytes(path, member.file_size, unpacked=True)
-            check_memory(path, 2 * member.file_size)
-            if member.filename.startswith("xl/worksheets/sheet"):
-                with archive.open(member) as sheet:
-                    corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d+)"', sheet.read(4096))
-                if corner:
-                    columns = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
-                    check_cells(path, int(corner[2]), columns)
-                    check_memory(path, int(corner[2]) * columns * _BYTES_A_CELL)
+def _open(path: Path) -> CalamineWorkbook:
+    if is_zipfile(path):
+        with ZipFile(path) as archive:
+            check_unpacked(path, max((member.file_size for member in archive.infolist()), default=0))
+            if not any(name.lower().startswith("xl/") or name == "content.xml" for name in archive.namelist()):
+                raise not_data(path, "a ZIP archive (unpack it first) or a document")
+    try:
+        with path.open("rb") as file:  # by content, since the name may be wrong
+            return load_workbook(file)
+    except CalamineError:
+        return load_workbook(path)  # only by name does calamine say what is wrong
 
 
-def _read(path: Path, data: Data, book: CalamineWorkbook) -> Table:
+def _read(path: Path, data: Data, book: CalamineWorkbook) -> RawTable:
     sheets, name, findings = choose_sheet(path, book, data.sheet)
     try:
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         spans = sheet.merged_cell_ranges
     except MergedCellsNotSupported:  # in OpenDocument
         sheet, spans = book.get_sheet_by_name(name, load_merged_cells=False), []
-    if not sheet.height:
+    if sheet.start is None:
         raise unreadable(path, "file-empty", f"has nothing on the sheet {quoted(name)}: it is empty.", "sheet")
     check_cells(path, sheet.height, sheet.width)
-    layout = Layout(path, data, _rows(sheet), _as_text)
-    stacks = [Stack(sheet.height) for _ in range(sheet.width)]
-    names = [name or None for name in layout.names]
-    merged = _MergedCells(spans, layout.header_row, sheet.start[1] if sheet.start else 0, sheet.width)
-    for batch in layout.batches(lambda row: len(row) > 1 and row == names):
-        merged.fill(batch)
-        for place, stack in enumerate(stacks):
-            stack.add(cells_of(np.array([row[place] for _, row in batch], dtype=object)))
-    columns = [stack.cells() for stack in stacks]
-    layout.findings += findings
-    if merged.filled:
-        message = (
-            f"cells merged down a column gave their value to each of their rows ({counted(merged.filled, 'cell')})."
-        )
-        layout.say(Weight.NOTE, "merged-cells", message)
-    decimal = data.decimal or usual_mark(chain.from_iterable(cells.texts[:200] for cells in columns))
-    return layout.table(columns, Reading("excel", sheets, name, decimal=decimal or "."), decimal)
+    finder = TableFinder(path, data, _rows(sheet), _as_text)
+    finder.findings += findings
 
-
-class _MergedCells:
-    """A site's name merged down beside its people is stored in the top cell only, but holds for them all."""
-
-    def __init__(self, spans: Iterable[_Span], header_row: int, first_column: int, width: int) -> None:
-        self.filled = 0
-        self._starting: dict[int, list[tuple[int, int]]] = {}  # by row: each column, and its last row
-        self._running: dict[int, tuple[int, Value | None]] = {}  # by column: the last row, and the value
-        for (top, left), (bottom, right) in spans:
-            if left == right and top >= header_row and 0 <= left - first_column < width:
-                self._starting.setdefault(top + 1, []).append((left - first_column, bottom + 1))
-
-    def fill(self, batch: list[tuple[int, _Row]]) -> None:
-        for number, row in batch if self._starting else ():
-            for place, (last, value) in self._running.items():
-                if number <= last and value is not None:
-                    row[place] = value
-                    self.filled += 1
-            self._running |= {place: (last, row[place]) for place, last in self._starting.get(number, ())}
+    # A site's name merged down beside its people is stored in the top cell only, but holds for them all.
+    merged: dict[int, dict[int, int]] = {}  # by column, each row's top row
+    for (top, left), (bottom, right) in spans:
+        if left == right and top >= finder.header_row:
+            rows = range(top + 1, min(bottom, sheet.total_height) + 2)
+            merged.setdefault(left - sheet.start[1], {}).update(dict.fromkeys(rows, top + 1))
+    tops: dict[tuple[int, int], Value | None] = {}
+    filled = 0
+    builders = [ColumnBuilder(sheet.height) for _ in range(sheet.width)]
+    for batch in finder.batches():
+        for place, builder in enumerate(builders):
+            for number, row in batch if place in merged else ():
+                if (top := merged[place].get(number, 0)) == number:
+                    tops[top, place] = row[place]
+                elif tops.get((top, place)) is not None:
+                    row[place] = tops[top, place]
+                    filled += 1
+            builder.add(raw_column(np.array([row[place] for _, row in batch], dtype=object)))
+    if filled:
+        finder.say(messages.MERGED_CELLS, cells=counted(filled, "cell"))
+    return finder.table([builder.column() for builder in builders], Reading("excel", sheets, name), data.decimal)
 
 
 def _rows(sheet: Any) -> Iterator[tuple[int, _Row]]:
