@@ -317,6 +317,7 @@ PEOPLE = "sex,age,died\n" + "".join(f"{'male' if n % 3 else 'female'},{50 + n},{
         ("", "EOF"),
         ("", "\n40\n"),
         ("Name,Value\nRows,40\nColumns,3\nUser,ann\n\n", ""),
+        ("These data, from Lund, were collected\nby the registry's nurses\n", ""),
         ("Exported by A. Smith, 3 March, wave 2, final\n", ""),
     ],
 )
@@ -336,6 +337,11 @@ def test_no_person_is_lost_however_sparse_the_last_site(tmp_path, seed, order, s
             lines.append([*given_, *("" if rng.random() < share else cell for cell in measured)])
     rows = [separator.join(line[place] for place in order) + "\n" for line in lines]
     assert opened(written(tmp_path, "".join([*rows[:41], "\n", *rows[41:]]))).rows == len(lines) - 1
+
+
+def test_one_column_of_words_is_not_split_at_its_spaces(tmp_path):
+    names = [f"Ann {letter}" for letter in "ABCDEFGHIJKL"]
+    assert contents(opened(written(tmp_path, "\n".join(["name", *names])))) == {"name": names}
 
 
 def test_a_gap_between_spaces_never_shifts_a_value(tmp_path):

@@ -46,7 +46,8 @@ def find_separator(lines: list[str]) -> str:
     scores = {separator: _score(lines, separator) for separator in _MARKS}
     best = max(scores, key=lambda separator: scores[separator])
     if scores[best] < 0.5 and _score(lines, " ") > 0.9:
-        return " "
+        one_name = " " not in lines[0] and not any(map(is_number, lines[len(lines) // 2].split()))
+        return "," if one_name else " "
     return best if scores[best] else ","
 
 

@@ -91,9 +91,11 @@ def header_place(lines: list[Line], numeric: set[int]) -> int:
             if data_rows > 1:
                 break
         elif not ranks or (place < len(lines) - 1 and not _recurs(cells, lines[place + 1 :])):
-            within = filled(cells) <= width
-            after_blank = number if place and number - lines[place - 1][0] > 1 else 0
-            ranks[place] = within, filled(cells[1:]), filled(cells), not _is_comment(cells), after_blank
+            before, upper = lines[place - 1]
+            set_off = place > 0 and (number - before > 1 or (filled(upper) == 1 and _first(upper).count(" ") > 1))
+            # Of rows equally full, the last that follows a blank row or a line of prose, or else the first.
+            fullness = filled(cells) <= width, filled(cells[1:]), filled(cells)
+            ranks[place] = *fullness, not _is_comment(cells), number if set_off else 0
     return max(ranks, key=lambda place: ranks[place], default=full[0])
 
 
@@ -119,7 +121,10 @@ def looks_like_data(names: list[str], numeric: set[int]) -> bool:
 
 
 def count_notes(lines: list[Line], numeric: set[int]) -> tuple[int, bool]:
-    """How many of the last rows seem to be notes or totals, and whether it is sure that none is a person's."""
+    """How many of the last rows seem to be notes or totals, and whether it is sure that none is a person's.
+
+    They begin at a total, at a heading, or at a row unlike the table, below the last full row of data.
+    """
     above = lines[: max(1, len(lines) // 2)]
     usual = median_high(filled(cells) for _, cells in above)
     narrow = max(filled(cells) for _, cells in above) == 1
