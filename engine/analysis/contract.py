@@ -17,23 +17,22 @@ if TYPE_CHECKING:
 
 Frames = Mapping[str, "pd.DataFrame"]
 
-Fits = dict[str, Any]
-Fitted = TypeVar("Fitted")
+Fits = TypeVar("Fits")
 """One batch of imputations, fitted. A frozen dataclass that `run.encoding` can store."""
 
 
-class Analysis(Protocol[Fitted]):
+class Analysis(Protocol[Fits]):
     """Set up once on the data before amputation, then applied to every amputed, imputed or synthetic copy."""
 
     def describe(self) -> Tables:
         """What set-up decided: terms, categories, anchors."""
         ...
 
-    def fit(self, completed: Completed, log: Log, *, full: bool) -> Fitted:
+    def fit(self, completed: Completed, log: Log, *, full: bool) -> Fits:
         """Fit each imputation; one that fails is marked, never raised. Unless `full`, only `estimates` is needed."""
         ...
 
-    def pool(self, batches: Sequence[Fitted], log: Log) -> Tables:
+    def pool(self, batches: Sequence[Fits], log: Log) -> Tables:
         """Combine the batches of one method, given in order. Every term has a row, with a `reason` if it failed."""
         ...
 

@@ -69,10 +69,10 @@ def _check_stages(study: Study, prepared: Prepared) -> list[Finding]:
     for sample in prepared.samples.values():
         log += check(study, sample)
     if study.synthesis is not None:
-        from engine.simulation.synthesis.synthesiser import Synthesiser
+        from engine.simulation.synthesis.synthesiser import synthesiser_for
 
         with logged(log):
-            Synthesiser(prepared.whole, study.analysis, study.synthesis, Log())
+            synthesiser_for(study, prepared.whole, Log())
     if study.amputations:
         from engine.simulation.amputation import check_amputations
 

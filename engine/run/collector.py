@@ -63,6 +63,7 @@ class Collector:
         return tables, Record(
             sample=sample,
             analysis=self.pipeline.descriptor.record(study, setup.analysis, tables),
+            synthesis=setup.synthesiser.record if setup.synthesiser else None,
             imputations={
                 method.label: ImputationRecord.joined(record for label, record in imputed if label == method.label)
                 for method in study.methods

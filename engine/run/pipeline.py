@@ -50,9 +50,9 @@ def set_up(study: Study, sample: Sample) -> dict[str, Setup]:
         analysis = analysis_descriptor(spec.kind).set_up(sample, spec, log)
         tables = analysis.describe()
         if study.synthesis is not None:
-            from engine.simulation.synthesis.synthesiser import Synthesiser
+            from engine.simulation.synthesis.synthesiser import synthesiser_for
 
-            synthesiser = Synthesiser(sample, spec, study.synthesis, log)
+            synthesiser = synthesiser_for(study, sample, log)
             tables = tables | synthesiser.describe(stream(study.seed, "show"))
         setups[spec.label] = Setup(analysis, synthesiser, tables, log)
     return setups

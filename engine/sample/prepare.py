@@ -10,6 +10,7 @@ from engine.cohort.cohort import Cohort
 from engine.cohort.variable import Column, Variable
 from engine.findings import Finding, Log, Refusal, named, refusal, refuse_if_blocked
 from engine.record.sample import Exclusion, SampleRecord
+from engine.regression.registry import check_family
 from engine.sample import messages
 from engine.sample.assembly import assemble
 from engine.sample.auxiliaries import auxiliary_questions, unusable_auxiliary
@@ -61,6 +62,8 @@ def check_sample(study: Study, cohort: Cohort) -> tuple[Prepared | None, list[Fi
     """
     study = study.only(study.analysis)
     settings = check_settings(study)
+    if isinstance(study.analysis, Regression):
+        settings += check_family(study.analysis)
     log: Log = [*cohort.findings, *survey_warning(cohort)]
     prepared = None
     with logged(log):

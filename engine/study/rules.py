@@ -66,14 +66,6 @@ def _regression(study: Study, spec: Regression) -> Iterator[Finding]:
         yield refusal("no-predictors", "Choose at least one predictor.", ("analysis", "predictors"))
     roles = [spec.outcome, spec.time, study.data.site_column, *spec.predictors]
     yield from _once(filter(None, roles), "among outcome, time, site and predictors", ("analysis", "predictors"))
-    if spec.model == "cox" and not spec.time:
-        yield refusal("no-time", "A Cox model needs follow-up time.", ("analysis", "time"))
-    if spec.time and spec.model in ("linear", "logistic"):
-        message = f"A {spec.model} model does not use follow-up time. Remove it, or choose a Poisson or Cox model."
-        yield refusal("unused-time", message, ("analysis", "time"), answers=[removal("analysis", "time")])
-    if spec.firth and spec.model != "logistic":
-        message = "Firth's penalty is for logistic models."
-        yield refusal("firth", message, ("analysis", "firth"), answers=[removal("analysis", "firth")])
     if spec.sites and not study.data.site_column:
         message = "A two-stage analysis needs the column that names each row's site."
         yield refusal("no-site", message, ("analysis", "sites"), "Set data.site.", [removal("analysis", "sites")])

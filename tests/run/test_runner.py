@@ -114,6 +114,7 @@ def test_the_reference_runs_once_unless_data_are_synthesised(tmp_path, settings,
         ["mice", repetition] for repetition in (1, 2, 3)
     ]
     assert results.tables["amputations"]["share_of_eligible"].tolist() == [pytest.approx(0.3, abs=0.01)]
+    assert (results.record.synthesis is not None) == bool(settings) and results.record.repetitions == 3
     assert not results.people.imputations
     assert set(results.tables) <= set(COLUMNS)
 

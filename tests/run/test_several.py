@@ -52,7 +52,6 @@ def test_the_widest_model_gives_what_it_gives_alone_under_any_name(tmp_path):
     )
 
 
-@pytest.mark.xfail(reason="terms still follow the sample")
 def test_a_narrower_model_has_no_curve_of_the_wider_one_and_may_lose_a_site(tmp_path):
     frame = cohort_frame(300, variables=3, categorical=0.4, missing=0.1).assign(age=np.arange(300) % 47 + 0.5)
     frame["site"] = np.where(frame["x2"].isna(), "c", np.resize(["a", "b"], 300))

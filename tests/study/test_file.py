@@ -41,7 +41,7 @@ def test_defaults_are_written_out():
         ("[[methods]]\nkind = 'mice'\nimputatons = 5", ["methods[1].imputatons", "“imputations”"]),
         ("[[methods]]\nkind = 'mouse'", ["methods[1]", "mouse", "mice"]),
         ("[analysis]\noutcome = 'y'", ["analysis", "kind"]),
-        ("[analysis]\nkind = 'regression'\nmodel = 'logit'", ["analysis.model", "logistic", "logit"]),
+        ("[analysis]\nkind = 'regression'\nsites = 'fixed'", ["analysis.sites", "common", "fixed"]),
         ("[analysis]\nkind = 'dif'\nitems = 'naming'", ["analysis.items", "list"]),
         ("[analysis]\nkind = 'dif'\ngroups = { race = { focal = 'a' } }", ["groups.race.reference", "needed"]),
         ("[[amputations]]\nrates = ['30%']", ["amputations[1].rates[1]", "number"]),

@@ -28,7 +28,6 @@ def test_sound_studies_pass():
         (DIF, ("analysis", "min_share"), 5, "0.05 is 5%"),
         (DIF, ("synthesis",), {}, "not for item bias"),
         (REGRESSION, ("amputations", 0), {}, "variable that loses"),
-        (REGRESSION, ("analysis", "model"), "cox", "follow-up"),
         (REGRESSION, ("analysis", "predictors"), ["x", "y"], "“y” appears more than once"),
         (REGRESSION, ("analysis", "sites"), "common", "site"),
         (REGRESSION, ("analysis", "splines"), {"x": 9}, "from 3 to 7"),

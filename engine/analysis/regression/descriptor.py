@@ -7,6 +7,7 @@ from engine.analysis.regression.advice import check_sensitivity
 from engine.analysis.regression.analysis import RegressionAnalysis
 from engine.analysis.regression.overlap import check_overlap
 from engine.findings import Finding
+from engine.regression.registry import FAMILIES
 from engine.regression.terms import AUC
 from engine.sample.sample import Sample
 from engine.study.regression import Regression
@@ -30,7 +31,7 @@ def _check(study: Study, sample: Sample) -> Iterator[Finding]:
 def _forecast(study: Study, sample: Sample) -> Workload:
     spec = _settings(study)
     terms = 1 + sum(max(len(sample.variables[name].levels) - 1, 1) for name in spec.predictors)
-    passes = {"linear": 1, "logistic": 5, "poisson": 5, "cox": 12}[spec.model]
+    passes = FAMILIES[spec.model].passes
     fit = passes * sample.size * (1e-8 + 1e-9 * terms + 5e-11 * terms**2)
     return Workload(1e-3, 1e-3 + fit, 2e-5 + fit, 0, terms, terms)
 
@@ -51,7 +52,7 @@ ANALYSIS = AnalysisDescriptor(
     check=_check,
     forecast=_forecast,
     set_up=RegressionAnalysis,
-    record=lambda study, analysis, frames: getattr(analysis, "record", None),
+    record=lambda study, analysis, frames: analysis.record,
     measures=(AUC,),
     watched_term=_watched_term,
 )
