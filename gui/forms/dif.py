@@ -74,7 +74,9 @@ def dif_form(editor: Editor, categories: Callable[[], Sequence[Sequence[str]]]) 
             "Against the rest, such as a time among test scores.",
         ),
         Ask(
-            "Items to test", _among_items(editor, _studied(editor), "All"), "The others still help to measure ability."
+            "Items to test",
+            _among_items(editor, at("studied").or_default(), "All"),
+            "The others still help to measure ability.",
         ),
         Ask(
             "Adjust ability for",
@@ -95,11 +97,6 @@ def _apart_from(editor: Editor, *fields: str) -> list[Option]:
 def _among_items(editor: Editor, setting: Setting, empty: str) -> Picker:
     options = editor.among(lambda: editor.value("analysis", "items"))
     return Picker(setting, options, partial(values_text, editor), many=True, empty=empty)
-
-
-def _studied(editor: Editor) -> Setting:
-    setting = editor.at("analysis", "studied")
-    return Setting(setting.get, lambda names: setting.put(names or None))
 
 
 def _with_items(editor: Editor, names: tuple[str, ...]) -> Changes:

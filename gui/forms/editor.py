@@ -33,6 +33,10 @@ class Setting:
     get: Callable[[], Any]
     put: Callable[[Any], object]
 
+    def or_default(self) -> "Setting":
+        """For a list that means all when it is left out: choosing none removes the key."""
+        return Setting(self.get, lambda values: self.put(values or None))
+
 
 def fixed(texts: Mapping[Any, str]) -> Options:
     options = [Option(value, text) for value, text in texts.items()]

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from PySide6.QtCore import QPoint, Qt, QTimer
-from PySide6.QtWidgets import QBoxLayout, QGridLayout, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtWidgets import QGridLayout, QScrollArea, QSizePolicy, QWidget
 
-from gui.widgets.layout import Card, Field, Folded, Part, TextRole, column, label, scrolling
+from gui.widgets.layout import Card, Part, TextRole, button, column, label, row, scrolling
+from gui.widgets.theme import icon
 
 Text = str | Callable[[], str]
 When = Callable[[], object]
@@ -60,22 +61,27 @@ class Shown(QWidget, Live):
         self.setVisible(applies)
 
 
-class Ask(Field, Live):
-    """A field whose name, help and presence may depend on other choices."""
+class Ask(QWidget, Live):
+    """A control under its name, with a sentence of help. Screen readers get both. All may depend on other choices."""
 
     def __init__(self, name: Text, control: QWidget, help_text: Text = "", when: When = lambda: True) -> None:
-        super().__init__(name if isinstance(name, str) else "", control)
+        super().__init__()
         self._name, self._help, self._when = name, help_text, when
-        self.box = cast(QBoxLayout, self.layout())
-        if control.property("tall"):  # under a long list, its help would be read too late
-            self.box.insertWidget(1, self.help)
+        self.name, self.help = label(role="strong"), label(role="help")
+        self.control = named(control, name if isinstance(name, str) else "")
+        # Under a long list, its help would be read too late.
+        parts = (self.help, control) if control.property("tall") else (control, self.help)
+        self.box = column(self.name, *parts, spacing=4)
+        self.setLayout(self.box)
 
     def refresh(self) -> None:
         applies = bool(self._when())
         if applies:
             self.name.setText(text_of(self._name))
+            self.help.setText(text_of(self._help))
+            self.help.setVisible(bool(self.help.text()))
             self.control.setAccessibleName(self.name.text())
-            self.set_help(text_of(self._help))
+            self.control.setAccessibleDescription(self.help.text())
             refresh_within(self)
         self.setVisible(applies)
 
@@ -93,29 +99,31 @@ class Says(QWidget, Live):
         self.setVisible(bool(self.label.text()))
 
 
-class Expert(Folded, Live):
-    """Opens by itself when something in it comes into use, so that no setting of an opened study is out of sight."""
+class Expert(QWidget, Live):
+    """Folded away, but opens when something in it comes into use, so that no setting of a study is out of sight."""
 
     def __init__(self, title: str, *parts: Part, in_use: When) -> None:
-        super().__init__(title)
+        super().__init__()
         self._in_use, self._was_in_use = in_use, False
-        self.body.addLayout(column(*parts, spacing=12))
-        self.toggle.toggled.connect(self._refresh_if_open)
-        self.toggle.clicked.connect(self._reveal)
-
-    def _reveal(self) -> None:
-        QTimer.singleShot(LAYOUT_PAUSE, self, partial(scroll_to, self))
+        self.toggle = button(title, lambda: QTimer.singleShot(LAYOUT_PAUSE, self, partial(scroll_to, self)), "link")
+        self.toggle.setCheckable(True)
+        self.toggle.toggled.connect(self._show)
+        self._content = stack(*parts)
+        self.setLayout(column(row(self.toggle, None), self._content, spacing=6))
+        self._show(False)
 
     def refresh(self) -> None:
         in_use = bool(self._in_use())
         if in_use and not self._was_in_use:
-            self.set_open(True)
+            self.toggle.setChecked(True)
         self._was_in_use = in_use
-        self._refresh_if_open()
-
-    def _refresh_if_open(self) -> None:
-        """What is folded away can be most of a page's controls, and is not made until it is wanted."""
         if self.toggle.isChecked():
+            refresh_within(self)
+
+    def _show(self, unfolded: bool) -> None:
+        self.toggle.setIcon(icon("down" if unfolded else "right"))
+        self._content.setVisible(unfolded)
+        if unfolded:  # what is folded away can be most of a page's controls, and is not made until it is wanted
             refresh_within(self)
 
 

@@ -42,9 +42,9 @@ class Details:
     def form(self) -> QWidget:
         editor = self._editor
         kind = Setting(self._kind, self._set_kind)
-        order = LevelOrder(Setting(self._order, self._set_order), self._counts)
+        order = LevelOrder(Setting(self._order, self._set_order), partial(editor.level_counts, self._first))
         confirm = button("This order is right", lambda: self._set_order(self._order()), "primary")
-        reference = Setting(self._reference, self._set_reference)
+        reference = Setting(self._reference, lambda level: self._set(self._names, reference=level))
         codes = Setting(self._codes, self._set_codes)
         return stack(
             stack(Says(self._title, "heading"), Says(self._missing, "help"), spacing=2),
@@ -108,27 +108,23 @@ class Details:
         first = value_of(self._first)
         return first if all(value_of(name) == first for name in self._names) else None
 
-    def _set_reference(self, level: str) -> None:
-        self._editor.state.edit({("variables", name, "reference"): level for name in self._names})
+    def _set(self, names: Sequence[str], **fields: object) -> None:
+        changes: Changes = {("variables", name, field): value for name in names for field, value in fields.items()}
+        self._editor.state.edit(changes)
 
     def _kind(self) -> str | None:
         """As chosen, which shows before the columns have been typed again."""
-        chosen, columns = self._editor.state.study.variables, self._editor.state.columns
-        kinds = {
-            (name in chosen and chosen[name].kind) or columns[name].variable.kind
-            for name in self._names
-            if name in columns
-        }
+        editor = self._editor
+        known = filter(None, map(editor.variable, self._names))
+        kinds = {editor.value("variables", variable.name, "kind") or variable.kind for variable in known}
         return kinds.pop() if len(kinds) == 1 else None
 
     def _kind_help(self) -> str:
         return KIND_HELP.get(self._kind() or "", "Choose one kind for them all.")
 
     def _set_kind(self, kind: str) -> None:
-        fields = {"kind": kind} | ({"levels": None, "reference": None} if kind == "continuous" else {})
-        self._editor.state.edit(
-            {("variables", name, field): value for name in self._from_file() for field, value in fields.items()}
-        )
+        dropped = {"levels": None, "reference": None} if kind == "continuous" else {}
+        self._set(self._from_file(), kind=kind, **dropped)
 
     def _levels_of(self, name: str) -> tuple[str, ...]:
         """The study's order shows at once, before the column has been typed again."""
@@ -154,14 +150,11 @@ class Details:
         return "Categories, lowest first" if self._kind() == "ordinal" or self._unconfirmed() else "Categories"
 
     def _set_order(self, levels: Sequence[str]) -> None:
-        self._editor.state.edit({("variables", name, "levels"): levels for name in self._from_file()})
+        self._set(self._from_file(), levels=levels)
 
     def _unconfirmed(self) -> bool:
         asked = {each.key[1] for each in self._editor.state.findings if each.code == "level-order"}
         return bool(asked.intersection(self._names) and self._order())
-
-    def _counts(self) -> Mapping[str, int]:
-        return self._editor.level_counts(self._first)
 
     def _reference(self) -> str | None:
         def of(name: str) -> str | None:
@@ -171,8 +164,7 @@ class Details:
         return self._shared(of)
 
     def _codes_of(self, name: str) -> tuple[Any, ...]:
-        settings = self._editor.state.study.variables.get(name)
-        return settings.missing_codes if settings else ()
+        return self._editor.value("variables", name, "missing_codes") or ()
 
     def _codes(self) -> tuple[Any, ...]:
         """Those that all the selected variables have."""

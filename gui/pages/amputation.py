@@ -17,7 +17,7 @@ from engine.study.simulation import Amputation
 from engine.study.study import Study
 from engine.wording import listed
 from gui.forms.controls import Choice, Typed
-from gui.forms.editor import Changes, Editor, Option, Setting, fixed, free_name, percent
+from gui.forms.editor import Changes, Editor, Option, fixed, free_name, percent
 from gui.forms.lists import Picker
 from gui.forms.live import Ask, Expert, Fields, Says, Shown, named, stack
 from gui.forms.notation import NUMBER, PERCENTS, TEXT, WHOLE
@@ -172,7 +172,6 @@ def _scenario(editor: Editor, rows: Callable[[], list[Row]], index: int) -> QWid
     state, key, title = editor.state, ("amputations", index), f"Scenario {index + 1}"
     at = partial(editor.at, *key)
     mechanism = at("mechanism", also=lambda value: _with_mechanism(state.study, index, value))
-    methods = Setting(at("methods").get, lambda names: at("methods").put(names or None))
 
     def items() -> bool:
         return state.study.analysis.kind == "dif"
@@ -215,7 +214,7 @@ def _scenario(editor: Editor, rows: Callable[[], list[Row]], index: int) -> QWid
             Ask("Name", Typed(at("name"), TEXT, mechanism.get), "How the scenario appears in the results."),
             Ask(
                 "Methods",
-                Picker(methods, method_options, many=True, empty="All", word=_method_title),
+                Picker(at("methods").or_default(), method_options, many=True, empty="All", word=_method_title),
                 "From the Imputation page.",
             ),
         ),

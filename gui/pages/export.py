@@ -10,8 +10,8 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QProgressBar
 
 from engine.findings import Refusal
+from engine.output_folder import check_folder, make_room
 from engine.report.export import FORMATS, export, planned_files
-from engine.run.folder import check_folder, make_room
 from engine.run.progress import Cancelled
 from engine.wording import counted, listed, quoted
 from gui.pages.export_people import PeopleCard
@@ -65,10 +65,10 @@ class ExportPage(FinishedPage):
         grid.setHorizontalSpacing(20)
         for at, (name, box) in enumerate(self.formats.items()):
             box.setChecked(True)
-            box.setAccessibleDescription(USES[name])
+            box.setAccessibleDescription(USES.get(name, ""))
             box.toggled.connect(self.update_if_shown)
             grid.addWidget(box, at, 0)
-            grid.addWidget(label(USES[name], "help"), at, 1)
+            grid.addWidget(label(USES.get(name, ""), "help"), at, 1)
         self.folder = QLineEdit()
         self.folder.setAccessibleName("Folder")
         self.bar = QProgressBar(textVisible=False, maximum=100)

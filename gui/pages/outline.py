@@ -3,7 +3,7 @@
 from engine.imputation.registry import descriptor
 from engine.report.labels import MECHANISM_TITLES, rate_text
 from engine.study.dif import Contrast, Dif
-from engine.study.methods import Method, NoImputation
+from engine.study.methods import Imputing, Method
 from engine.study.regression import Regression
 from engine.study.section import Level
 from engine.study.simulation import Amputation
@@ -106,7 +106,7 @@ def _amputation(amputation: Amputation) -> str:
 
 
 def _imputation(study: Study) -> list[str]:
-    lines = [f"{'; '.join(_method(method, isinstance(study.analysis, Dif)) for method in study.methods)}."]
+    lines = [f"{'; '.join(_method(method, study) for method in study.methods)}."]
     if study.imputation.auxiliary:
         lines.append(f"Auxiliary variables: {listed(study.imputation.auxiliary)}.")
     if study.sensitivity:
@@ -114,7 +114,7 @@ def _imputation(study: Study) -> list[str]:
     return lines
 
 
-def _method(method: Method, dif: bool) -> str:
-    if isinstance(method, NoImputation):
-        return "No imputation" if dif else "Complete cases"
+def _method(method: Method, study: Study) -> str:
+    if not isinstance(method, Imputing):
+        return study.analysis.UNIMPUTED_TITLE
     return f"{descriptor(method.kind).short} with {counted(method.imputations, 'imputation')}"

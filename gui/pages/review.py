@@ -1,16 +1,17 @@
 """The whole study at a glance, with the time that it will take."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from engine.findings import Finding, Weight
-from engine.run.estimate import Estimate, estimate_run
+from engine.run.estimate import Estimate, estimate_all
 from engine.sample.prepare import Prepared
 from engine.study.study import Study
 from engine.wording import counted
-from gui.forms.live import named, stack
+from gui.forms.live import Ask, Expert, named, refresh_within, stack
 from gui.forms.repeating import Repeater
 from gui.pages.outline import outline
 from gui.pages.project_page import ProjectPage
@@ -19,7 +20,7 @@ from gui.project.project import Project
 from gui.runtime.worker import Worker
 from gui.steps import STEPS, TASKS, blocking
 from gui.widgets.durations import roughly
-from gui.widgets.layout import Card, Field, Folded, button, column, label, row
+from gui.widgets.layout import Card, button, column, label, row
 
 MOST_NOTES = 30
 
@@ -32,14 +33,14 @@ class ReviewPage(ProjectPage):
         super().__init__(project, filing)
         self._estimator = Worker(self)
         self._estimated: Study | None = None
-        self._outline = Repeater(lambda: [tuple(outline(self.state))], self._outline_grid)
-        self._notes = Repeater(self._advice, _advice_panel, spacing=10)
+        steps = Repeater(lambda: [tuple(outline(self.state))], self._outline_grid)
+        notes = Repeater(self._advice, _advice_panel, spacing=10)
         self._title = QLineEdit(placeholderText="Optional")
         self._title.editingFinished.connect(lambda: self.state.edit({("title",): self._title.text().strip()}))
         self.time, self.work = label(role="heading"), label()
         timing = Card(tone="info").holding(column(label("Running time", "help"), self.time, self.work, spacing=3))
-        naming = Card().holding(Field("Title", self._title, "It heads the report."))
-        study = column(Card("Your study").holding(self._outline), self._notes, None, spacing=12)
+        naming = Card().holding(Ask("Title", self._title, "It heads the report."))
+        study = column(Card("Your study").holding(steps), notes, None, spacing=12)
         self.body.addLayout(row(study, column(timing, naming, None, spacing=12), spacing=12, shares=(5, 2)))
 
     def forward(self) -> tuple[str, bool]:
@@ -61,9 +62,8 @@ class ReviewPage(ProjectPage):
         if not self._title.hasFocus():
             self._title.setText(state.study.title)
             self._title.setCursorPosition(0)
-        self._outline.refresh()
-        self._notes.refresh()
-        if state.busy or self.findings() or state.prepared is None:
+        refresh_within(self)
+        if state.busy or self.findings() or state.checked is None or not state.checked.shared:
             self._estimator.forget()
             self._estimated = None
             self.time.setText("Estimating…" if state.busy else "Not known yet")
@@ -72,13 +72,12 @@ class ReviewPage(ProjectPage):
             self._estimated = state.study
             self.time.setText("Estimating…")
             self.work.clear()
-            self._estimator.start(
-                partial(estimate_run, state.study, state.prepared), partial(self._show_estimate, state.prepared)
-            )
+            shared = state.checked.shared
+            self._estimator.start(partial(estimate_all, shared), partial(self._show_estimate, shared))
 
-    def _show_estimate(self, prepared: Prepared, estimate: Estimate) -> None:
+    def _show_estimate(self, shared: Sequence[Prepared], estimate: Estimate) -> None:
         self.time.setText(roughly(estimate.seconds).capitalize())
-        sizes = [len(sample.rows) for sample in prepared.samples.values()]
+        sizes = [len(sample.rows) for prepared in shared for sample in prepared.samples.values()]
         fewest, most = min(sizes), max(sizes)
         rows = counted(most, "row") if fewest == most else f"{fewest:,} to {most:,} rows"
         imputations = f"{counted(estimate.imputations, 'imputation')} and " if estimate.imputations else ""
@@ -113,7 +112,6 @@ def _advice_panel(findings: tuple[Finding, ...]) -> QWidget:
     texts = column(*(label(each.message, "body" if warns else "help") for each in findings[:MOST_NOTES]), spacing=6)
     if warns:
         return Card("Worth knowing before you run", tone="attention").holding(texts)
-    folded = Folded(f"{counted(len(findings), 'note')} that will be in the report")
-    folded.body.addLayout(texts)
-    folded.set_open(len(findings) <= 3)
-    return folded
+    return Expert(
+        f"{counted(len(findings), 'note')} that will be in the report", texts, in_use=lambda: len(findings) <= 3
+    )

@@ -19,8 +19,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gui.widgets.theme import icon
-
 TextRole = Literal["body", "title", "heading", "strong", "help", "problem", "consequence"]
 ButtonRole = Literal["plain", "primary", "link", "step"]
 Tone = Literal["plain", "info", "attention"]
@@ -128,24 +126,6 @@ def scrolling(layout: QLayout) -> QScrollArea:
     return area
 
 
-class Field(QWidget):
-    """A control under its name, with a sentence of help. Screen readers get both."""
-
-    def __init__(self, name: str, control: QWidget, help_text: str = "") -> None:
-        super().__init__()
-        self.control = control
-        self.name = label(name, "strong")
-        self.help = label(role="help")
-        control.setAccessibleName(name)
-        self.setLayout(column(self.name, control, self.help, spacing=4))
-        self.set_help(help_text)
-
-    def set_help(self, text: str) -> None:
-        self.help.setText(text)
-        self.help.setVisible(bool(text))
-        self.control.setAccessibleDescription(text)
-
-
 class Card(QFrame):
     """A panel that groups related choices; add them to `body`."""
 
@@ -173,23 +153,3 @@ class Banner(Card):
         self.body.setContentsMargins(14, 8, 14, 8)
         self.body.setSpacing(6)
         self.holding(row(self.text, *buttons, shares=(1,)))
-
-
-class Folded(QWidget):
-    """Expert settings, out of sight until asked for; add them to `body`."""
-
-    def __init__(self, title: str) -> None:
-        super().__init__()
-        self.toggle = button(title, lambda: None, "link")
-        self.toggle.setCheckable(True)
-        self.toggle.toggled.connect(self.set_open)
-        self.body = column()
-        self._content = QWidget()
-        self._content.setLayout(self.body)
-        self.setLayout(column(row(self.toggle, None), self._content, spacing=6))
-        self.set_open(False)
-
-    def set_open(self, shown: bool) -> None:
-        self.toggle.setChecked(shown)
-        self.toggle.setIcon(icon("down" if shown else "right"))
-        self._content.setVisible(shown)

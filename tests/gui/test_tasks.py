@@ -227,3 +227,25 @@ def test_every_control_has_a_name_and_takes_the_keyboard(window, example):
         assert [each for each in controls if not name_of(each)] == [], step
         assert [name_of(each) for each in controls if not each.focusPolicy().value & 1] == [], step
         assert window.minimumSizeHint().width() <= 1366
+
+
+def test_a_study_with_several_analyses_keeps_them_all(window, user, data_file, tmp_path):
+    model = {"kind": "regression", "outcome": "pressure"}
+    analyses = [
+        model | {"name": "Crude", "predictors": ["weight"]},
+        model | {"name": "Adjusted", "predictors": ["weight", "age", "deaf"]},
+    ]
+    study = regression_study(data_file, analysis=analyses)
+    window.load(study)
+    settle()
+    assert "Adjusted: Linear regression of pressure on weight, age and deaf." in words(window.page)
+    window.go_to("analysis")
+    settle()
+    assert "You are editing the first, “Crude”. Lacuna also runs and saves “Adjusted”" in words(window.page)
+    tick(window.page, "Predictors", "age")
+    assert "Adjusted" in finish(window, user, tmp_path)
+
+    first, second = read_study(tmp_path / "study.toml").analyses
+    assert (first.name, first.predictors, second) == ("Crude", ("weight", "age"), study.analyses[1])
+    estimates = window.project.results.tables["estimates"]
+    assert estimates.groupby("analysis")["term"].nunique().to_dict() == {"Crude": 3, "Adjusted": 4}

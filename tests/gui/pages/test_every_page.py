@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QApplication, QComboBox, QLabel, QLineEdit, QScrol
 
 from engine.study.study import Study
 from gui.forms.editor import Editor
+from gui.forms.live import Expert
 from gui.steps import position, steps_for
-from gui.widgets.layout import Folded
 from tests.gui.driving import click, find, name_of, settle, wait_until
 
 MARKUP = "<b>R&D</b>"
@@ -80,8 +80,8 @@ def pages(visit, window, study):
         if position("task") < position(step) < position("review"):
             window.go_to(step)
             settle()
-            for folded in window.page.findChildren(Folded):
-                folded.set_open(True)
+            for folded in window.page.findChildren(Expert):
+                folded.toggle.setChecked(True)
             settle()
             yield window.page
 
