@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import product
 from math import prod
-from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -92,8 +91,3 @@ class DesignMatrix:
             if term.role == "curve":
                 tests.setdefault((term.variable, "", "non-linear"), []).append(j)
         return [TestedTerms(*subject, terms) for subject, terms in tests.items()]
-
-
-def term_names(sample: Any, spec: Any) -> list[str]:
-    """For gui/pages/imputation.py alone."""
-    return sample.analysis_model(spec).design.names

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QWidget
 
 from engine.findings import Key
-from gui.forms.editor import Editor
 from gui.forms.live import LAYOUT_PAUSE, Live, Says, Text, named, refresh_widget, scroll_to, stack, text_of
 from gui.widgets.layout import button, column, row
+
+if TYPE_CHECKING:  # the first page has repeated parts too, and must not wait for numpy
+    from gui.forms.editor import Editor
 
 RETIRED = "retired"
 
@@ -61,7 +63,7 @@ def entry_heading(title: Text, remove: Callable[[], object], what: str) -> QWidg
 class Entries(Repeater):
     """One widget for each entry of a list in the study. One that the user adds comes into view with the focus."""
 
-    def __init__(self, editor: Editor, key: Key, build: Callable[[int], QWidget]) -> None:
+    def __init__(self, editor: "Editor", key: Key, build: Callable[[int], QWidget]) -> None:
         super().__init__(lambda: range(len(editor.value(*key) or ())), build)
 
     def refresh(self) -> None:
@@ -85,7 +87,7 @@ def _bring_into_view(widget: QWidget, focused: QWidget | None) -> None:
     scroll_to(widget)
 
 
-def remover(editor: Editor, *key: str | int) -> Callable[[], None]:
+def remover(editor: "Editor", *key: str | int) -> Callable[[], None]:
     return partial(editor.state.edit, {key: None})
 
 

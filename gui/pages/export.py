@@ -16,7 +16,6 @@ from engine.run.progress import Cancelled
 from engine.wording import counted, listed, quoted
 from gui.pages.export_people import PeopleCard
 from gui.pages.project_page import FinishedPage
-from gui.project.data_files import data_paths
 from gui.project.filing import Filing, file_name
 from gui.project.project import Project
 from gui.runtime.worker import Worker
@@ -127,7 +126,7 @@ class ExportPage(FinishedPage):
         if not self.filing.may_write([folder]):
             return
         try:
-            check_folder(folder, [*data_paths(results.study), *data_paths(self.state.study)])
+            check_folder(folder, [*results.study.data.paths, *self.state.study.data.paths])
             taken = [path for path in planned_files(results, report, folder, formats) if path.exists()]
         except (OSError, Refusal) as error:
             self.filing.explain(folder, error)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 from engine.findings import Finding, Weight
 from gui.project.state import StudyState
 from gui.steps import STEPS, step_of
-from gui.widgets.layout import Banner, button, clear, column, row, scrolling
+from gui.widgets.layout import Banner, button, column, row, scrolling
 
 TALLEST = 190
 MOST_SHOWN = 20
@@ -37,7 +37,10 @@ class FindingsPanel(QWidget):
         self.findings = findings
         if self.isAncestorOf(self.window().focusWidget()):
             self.focus_leaving.emit()
-        clear(self._cards)
+        for old in self.findChildren(Banner):
+            self._cards.removeWidget(old)
+            old.hide()
+            old.deleteLater()
         for finding in findings:
             card = self._card(finding, step)
             self._cards.addWidget(card)

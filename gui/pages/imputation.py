@@ -3,11 +3,9 @@
 from functools import partial
 
 from engine.cohort.cohort import Cohort
-from engine.regression.terms import term_names
 from engine.sample.prepare import prepare
 from engine.sample.roles import ANALYSED
 from engine.sample.suggestions import suggest_auxiliaries
-from engine.study.regression import Regression
 from engine.study.study import Study
 from engine.wording import listed
 from gui.forms.auxiliaries import auxiliary_picker, suggestions
@@ -63,5 +61,5 @@ class ImputationPage(FormPage):
 
 
 def _terms(study: Study, cohort: Cohort) -> list[str]:
-    spec = study.analysis
-    return term_names(prepare(study, cohort).whole, spec) if isinstance(spec, Regression) else []
+    model = prepare(study, cohort).whole.model
+    return list(model.design.names) if model else []

@@ -1,6 +1,8 @@
 """A study's settings in a few plain lines for each step."""
 
 from engine.imputation.registry import descriptor
+from engine.regression.registry import FAMILIES
+from engine.report.cells import capitalised
 from engine.report.labels import MECHANISM_TITLES, rate_text
 from engine.study.dif import Contrast, Dif
 from engine.study.methods import Imputing, Method
@@ -10,7 +12,6 @@ from engine.study.simulation import Amputation
 from engine.study.study import Study
 from engine.wording import counted, level_text, listed
 from gui.forms.editor import as_tuple
-from gui.project.data_files import data_paths
 from gui.project.state import StudyState
 
 
@@ -33,7 +34,7 @@ def outline(state: StudyState) -> list[tuple[str, str]]:
 
 def _data(state: StudyState) -> list[str]:
     data = state.study.data
-    names = listed((path.name for path in data_paths(state.study)), most=5)
+    names = listed((path.name for path in state.study.data.paths), most=5)
     size = (
         f": {counted(state.source.rows, 'row')}, {counted(len(state.source.names), 'column')}" if state.source else ""
     )
@@ -62,7 +63,8 @@ def _regression(spec: Regression) -> list[str]:
     if not spec.outcome:
         return ["No outcome chosen yet."]
     predictors = f" on {listed(spec.predictors)}" if spec.predictors else ""
-    lines = [f"{spec.model.capitalize()} regression of {spec.outcome}{predictors}."]
+    family = FAMILIES[spec.model].title if spec.model in FAMILIES else spec.model
+    lines = [f"{capitalised(family)} regression of {spec.outcome}{predictors}."]
     if spec.time:
         lines.append(f"Follow-up time: {spec.time}.")
     if curved := [*spec.squares, *spec.splines]:

@@ -5,9 +5,11 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QSizePolicy
+from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QSizePolicy, QWidget
 
 from engine.study.study import Task
+from gui.forms.live import Says, refresh_within, stack
+from gui.forms.repeating import Repeater
 from gui.pages.project_page import ProjectPage
 from gui.project import recovery
 from gui.project.filing import Filing
@@ -15,12 +17,13 @@ from gui.project.project import Project
 from gui.runtime import preferences
 from gui.steps import TASKS
 from gui.widgets.dialogs import tell
-from gui.widgets.layout import Banner, Card, button, clear, column, label, row, tooltip
+from gui.widgets.layout import Banner, Card, button, column, label, row, tooltip
 from gui.widgets.theme import icon
 from resources.examples import EXAMPLES
 
 RECENT_SHOWN = 6
 LINK_WIDTH = 330
+NONE_RECENT = "Studies and results that you save or open will be listed here."
 
 
 class Tile(QPushButton):
@@ -57,18 +60,16 @@ class TaskPage(ProjectPage):
 
     def __init__(self, project: Project, filing: Filing) -> None:
         super().__init__(project, filing)
-        self._offer = column()
+        self._abandoned = recovery.abandoned()
         self.tiles = {task: Tile(task, partial(self._choose, task)) for task in TASKS}
         tiles = QGridLayout()
         tiles.setSpacing(12)
         for at, tile in enumerate(self.tiles.values()):
             tiles.addWidget(tile, *divmod(at, 2))
             tiles.setColumnStretch(at % 2, 1)
-        self._recent = column(spacing=2)
-        self._listed: list[Path] | None = None
         lists = row(self._examples_card(), self._recent_card(), spacing=12, shares=(3, 2))
-        self.body.addLayout(column(self._offer, tiles, lists, None, spacing=12))
-        self._offer_unsaved()
+        offer = Repeater(lambda: self._abandoned[:1], self._offer_unsaved)
+        self.body.addLayout(column(offer, tiles, lists, None, spacing=12))
 
     def _examples_card(self) -> Card:
         card = Card("Examples", "Simulated data, with every setting filled in.")
@@ -82,15 +83,21 @@ class TaskPage(ProjectPage):
         return card.holding(None)
 
     def _recent_card(self) -> Card:
+        links = Repeater(lambda: preferences.recent()[:RECENT_SHOWN], self._recent_link, spacing=2)
+        nothing = Says(lambda: "" if preferences.recent() else NONE_RECENT, "help")
         choose = button("Open a study or results…", self.filing.choose_and_open)
-        return Card("Recent studies").holding(self._recent, None, row(choose, None))
+        return Card("Recent studies").holding(links, nothing, None, row(choose, None))
 
-    def _offer_unsaved(self) -> None:
-        clear(self._offer)
-        for file in recovery.abandoned()[:1]:
-            text = "Lacuna did not close normally. The settings that you had not saved were kept."
-            restore = button("Restore them", partial(self.filing.leave, partial(self._restore, file)), "primary")
-            self._offer.addWidget(Banner(text, restore, button("Discard", partial(self._discard, file))))
+    def _recent_link(self, path: Path) -> QWidget:
+        name = self.fontMetrics().elidedText(path.name, Qt.TextElideMode.ElideMiddle, LINK_WIDTH)
+        link = button(name, partial(self.filing.open, path), "link")
+        link.setToolTip(tooltip(str(path)))
+        return stack(row(link, None))
+
+    def _offer_unsaved(self, file: Path) -> Banner:
+        text = "Lacuna did not close normally. The settings that you had not saved were kept."
+        restore = button("Restore them", partial(self.filing.leave, partial(self._restore, file)), "primary")
+        return Banner(text, restore, button("Discard", partial(self._discard, file)))
 
     def _restore(self, file: Path) -> None:
         if unsaved := recovery.recover(file):
@@ -101,7 +108,8 @@ class TaskPage(ProjectPage):
 
     def _discard(self, file: Path) -> None:
         recovery.discard(file)
-        self._offer_unsaved()
+        self._abandoned = recovery.abandoned()
+        self.refresh()
 
     def _choose(self, task: Task) -> None:
         self.project.choose_task(task)
@@ -114,15 +122,4 @@ class TaskPage(ProjectPage):
     def refresh(self) -> None:
         for task, tile in self.tiles.items():
             tile.setChecked(self.project.started and task == self.state.task)
-        paths = preferences.recent()[:RECENT_SHOWN]
-        if paths == self._listed:
-            return
-        self._listed = paths
-        clear(self._recent)
-        for path in paths:
-            name = self.fontMetrics().elidedText(path.name, Qt.TextElideMode.ElideMiddle, LINK_WIDTH)
-            link = button(name, partial(self.filing.open, path), "link")
-            link.setToolTip(tooltip(str(path)))
-            self._recent.addLayout(row(link, None))
-        if not paths:
-            self._recent.addWidget(label("Studies and results that you save or open will be listed here.", "help"))
+        refresh_within(self)

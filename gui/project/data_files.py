@@ -6,20 +6,20 @@ from engine.study.study import Study
 
 
 def data_paths(study: Study) -> list[Path]:
-    return [Path(name) for name in (study.data.file, *study.data.files.values()) if name]
+    return study.data.paths
 
 
 def lost_files(study: Study) -> list[Path]:
-    return [path for path in data_paths(study) if not path.is_file()]
+    return [path for path in study.data.paths if not path.is_file()]
 
 
 def is_input(path: Path, study: Study) -> bool:
-    return path.exists() and any(each.exists() and path.samefile(each) for each in data_paths(study))
+    return path.exists() and any(each.exists() and path.samefile(each) for each in study.data.paths)
 
 
 def stamps(study: Study) -> dict[Path, tuple[int, int]]:
     """Each file's time and size: a quick sign that it was saved again."""
-    found = {path: path.stat() for path in data_paths(study) if path.is_file()}
+    found = {path: path.stat() for path in study.data.paths if path.is_file()}
     return {path: (status.st_mtime_ns, status.st_size) for path, status in found.items()}
 
 

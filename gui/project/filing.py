@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 from engine.findings import Refusal
 from engine.study.study import Study
 from engine.wording import quoted
-from gui.project.data_files import data_paths, is_input, lost_files, moves
+from gui.project.data_files import is_input, lost_files, moves
 from gui.project.project import Project
 from gui.runtime import preferences
 from gui.runtime.worker import Worker
@@ -63,7 +63,7 @@ class Filing(QObject):
         """A run takes the place of the results. Asks first if they are of another task or of other data."""
         project, state = self._project, self._project.state
         earlier = project.results.study if project.results and not project.results_kept else None
-        if earlier is None or (earlier.task, data_paths(earlier)) == (state.task, data_paths(state.study)):
+        if earlier is None or (earlier.task, earlier.data.paths) == (state.task, state.study.data.paths):
             then()
             return
         text = "They are of another task or other data, and have been neither saved nor exported. A run replaces them."

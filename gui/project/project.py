@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from engine.study.study import Study, Task
-from gui.project.data_files import data_paths, relocated
+from gui.project.data_files import relocated
 from gui.project.recovery import Recovery, Unsaved
 from gui.project.running import Run
 from gui.project.state import StudyState
@@ -48,8 +48,8 @@ class Project(QObject):
     @property
     def _own_file(self) -> Path | None:
         """The user's file of this study. With other data it is another study, which must not overwrite the first."""
-        saved = data_paths(relocated(self._saved, self._moved)) if self._saved else []
-        other_data = bool(saved) and saved != data_paths(self.state.study)
+        saved = relocated(self._saved, self._moved).data.paths if self._saved else []
+        other_data = bool(saved) and saved != self.state.study.data.paths
         return None if self.origin is None or other_data or is_installed(self.origin) else self.origin
 
     @property
@@ -62,17 +62,17 @@ class Project(QObject):
     def name(self) -> str:
         if path := self._own_file:
             return path.stem
-        return self.state.study.title or next((path.stem for path in data_paths(self.state.study)), "New study")
+        return self.state.study.title or next((path.stem for path in self.state.study.data.paths), "New study")
 
     @property
     def folder(self) -> Path:
         """Where saving and exporting start."""
-        places = [path.parent for path in (self.origin, *data_paths(self.state.study)) if path]
+        places = [path.parent for path in (self.origin, *self.state.study.data.paths) if path]
         return next((each for each in places if each.is_dir() and not is_installed(each)), preferences.last_folder())
 
     @property
     def modified(self) -> bool:
-        return bool(data_paths(self.state.study)) and self.state.study != self._saved
+        return bool(self.state.study.data.paths) and self.state.study != self._saved
 
     @property
     def untouched_example(self) -> bool:

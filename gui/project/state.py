@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from engine.cohort.source import Source
     from engine.cohort.variable import Column
     from engine.run.check import Checked
-    from engine.sample.prepare import Prepared
 
 NO_FILE = refusal("no-file", "Choose a data file to continue.", ("data", "file"))
 UNEXPECTED = refusal("unexpected", "Lacuna met an unexpected error with these settings. Undo the last change to go on.")
@@ -54,11 +53,6 @@ class StudyState(QObject):
     @property
     def reading(self) -> bool:
         return self._stage == "source" or (self._stage == "columns" and self.cohort is None)
-
-    @property
-    def prepared(self) -> "Prepared | None":
-        """The prepared samples, only if they are those of the current study."""
-        return self.checked.prepared if self.checked and not self.busy else None
 
     def edit(self, changes: Mapping[Key, object]) -> None:
         self.replace(self.study.changed(changes))
@@ -105,7 +99,7 @@ class StudyState(QObject):
     def _advance(self) -> None:
         """Start the first stage whose inputs have changed."""
         study, self._stage = self.study, ""
-        if not (study.data.file or study.data.files):
+        if not study.data.paths:
             self._made_for.clear()
             self._drop_data()
             self.findings = [NO_FILE]

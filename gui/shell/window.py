@@ -13,7 +13,6 @@ from engine.study.study import Study
 from engine.wording import quoted
 from gui.pages.page import Page
 from gui.pages.project_page import ProjectPage
-from gui.project.data_files import data_paths
 from gui.project.filing import STUDY_SUFFIXES, Filing
 from gui.project.history import History
 from gui.project.project import Project
@@ -202,7 +201,7 @@ class Window(QMainWindow):
         self._forget_forms()
         if project.results:
             self.go_to("results")
-        elif data_paths(self.state.study):
+        elif self.state.study.data.paths:
             self.go_to("review")
         else:
             self.go_to("data" if project.started else "task")
@@ -285,7 +284,7 @@ class Window(QMainWindow):
             return "attention" if not project.results_current else "done" if self.step == "export" else "open"
         if step == "export":
             return "open"
-        if not project.started or (step != "data" and not data_paths(state.study)):
+        if not project.started or (step != "data" and not state.study.data.paths):
             return "ahead"
         here = position(self.step)
         if any(finding.blocks and step_of(finding, state.task) == step for finding in state.findings):

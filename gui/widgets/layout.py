@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 from html import escape
-from typing import Literal, Self, cast
+from typing import Literal, Self
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
-    QGridLayout,
     QLabel,
     QLayout,
     QMenu,
@@ -93,27 +92,6 @@ def _box(
 
 row = partial(_box, QBoxLayout.Direction.LeftToRight)
 column = partial(_box, QBoxLayout.Direction.TopToBottom)
-
-
-def parts_of(layout: QLayout) -> list[QWidget | QLayout]:
-    """In reading order. Never use `itemAt` or `takeAt`: PySide can hold on to items that Qt has freed."""
-    owner = layout.parentWidget()
-    children = [*(owner.children() if owner else ()), *layout.children()]
-    places = {layout.indexOf(each): each for each in children if isinstance(each, QWidget | QLayout)}
-    places.pop(-1, None)
-    cell = cast(Callable[[int], tuple[int, ...]], layout.getItemPosition) if isinstance(layout, QGridLayout) else None
-    return [places[index] for index in sorted(places, key=cell)]
-
-
-def clear(layout: QLayout) -> None:
-    """The layout must be on a widget."""
-    for part in parts_of(layout):
-        if isinstance(part, QWidget):
-            layout.removeWidget(part)
-            part.hide()
-        else:
-            clear(part)
-        part.deleteLater()
 
 
 def scrolling(layout: QLayout) -> QScrollArea:
