@@ -21,7 +21,6 @@ from gui.forms.notation import CODES, TEXT
 from gui.forms.reading import people_form, reading_form, reading_summary, sheet_field
 from gui.forms.repeating import Repeater
 from gui.pages.form_page import FormPage
-from gui.project.data_files import data_paths
 from gui.project.filing import STUDY_SUFFIXES
 from gui.project.state import StudyState
 from gui.widgets.dialogs import choose_files
@@ -58,7 +57,7 @@ class DataPage(FormPage):
         self.body.addWidget(Shown(self._chosen, opened), 1)
 
     def _chosen(self) -> bool:
-        return bool(data_paths(self.state.study))
+        return bool(self.state.study.data.paths)
 
     def _by_site(self) -> bool:
         return bool(self.state.study.data.files)
@@ -147,7 +146,7 @@ class DataPage(FormPage):
 
     def _headline(self) -> str:
         state = self.state
-        paths = data_paths(state.study)
+        paths = state.study.data.paths
         name = counted(len(paths), "site file") if self._by_site() else paths[0].name
         if state.reading:
             return f"Reading {name}…"

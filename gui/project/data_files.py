@@ -5,10 +5,6 @@ from pathlib import Path
 from engine.study.study import Study
 
 
-def data_paths(study: Study) -> list[Path]:
-    return study.data.paths
-
-
 def lost_files(study: Study) -> list[Path]:
     return [path for path in study.data.paths if not path.is_file()]
 

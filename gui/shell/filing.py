@@ -1,5 +1,0 @@
-"""Moved to gui.project.filing."""
-
-from gui.project.filing import STUDY_SUFFIXES
-
-__all__ = ["STUDY_SUFFIXES"]
