@@ -7,7 +7,8 @@ from engine.run.pipeline import Pipeline, attempting
 from engine.run.plan import Job
 from engine.sample.completed import Completed, joined
 from engine.study.study import AnyAnalysis
-from engine.tables import COLUMNS
+from engine.tables.common import EstimateRow
+from engine.tables.regression import SensitivityRow
 
 
 def imputations(pipeline: Pipeline, job: Job, parts: Sequence[Part]) -> Completed:
@@ -39,9 +40,22 @@ def add_sensitivity(pipeline: Pipeline, job: Job, spec: AnyAnalysis, parts: Sequ
     with attempting("The sensitivity analysis", sheet) as attempt:
         positions = {shift + 0.0: position for position, shift in enumerate(job.shifts, 1)} | {0.0: 0}
         rows = [
-            {"shift": shift} | {name: cell for name, cell in row.items() if name in COLUMNS["sensitivity"]}
+            _shifted(row, shift)
             for shift, position in sorted(positions.items())
             for row in setup.analysis.pool([part.fitting[spec.label].fits[position] for part in parts], [])["estimates"]
         ]
         sheet.add({"method": job.method.label}, {"sensitivity": rows, "tipping": [tipping_point(rows, term)]})
     sheet.note(job.place(1), attempt.log)
+
+
+def _shifted(row: EstimateRow, shift: float) -> SensitivityRow:
+    return {
+        "shift": shift,
+        "term": row["term"],
+        "estimate": row["estimate"],
+        "se": row["se"],
+        "lower": row["lower"],
+        "upper": row["upper"],
+        "p": row["p"],
+        "reason": row["reason"],
+    }
