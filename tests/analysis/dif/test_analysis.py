@@ -6,8 +6,11 @@ import pytest
 from scipy import special, stats
 from statsmodels.stats.multitest import multipletests
 
+from engine.analysis.dif import messages
 from engine.analysis.dif.analysis import DifAnalysis
 from engine.analysis.dif.anchors import AnchoredModels, benjamini_hochberg
+from engine.models.mimic.failure import DifFailure
+from engine.run.encoding import decoded, encoded
 from engine.sample.completed import Completed
 from tests.validation.dif_data import screen, set_up, simulate
 
@@ -263,3 +266,26 @@ def test_an_estimate_that_fails_in_the_fit_is_named_in_the_notes():
     pooled(analysis, Completed(sample.with_columns({"item2": emptied})), log=log)
     (found,) = log
     assert found.code == "not-estimable" and "“item2”, because a category" in found.message
+
+
+def test_stored_fits_pool_as_fresh_ones_do(gappy):
+    analysis, completed = gappy
+    fits = analysis.fit(completed, [], full=True)
+    np.testing.assert_equal(analysis.pool([decoded(encoded(fits))], []), analysis.pool([fits], []))
+
+
+def test_every_failure_has_words_of_its_own():
+    assert len({messages.REASONS[failure] for failure in DifFailure}) == len(DifFailure)
+
+
+def test_notes_and_reasons_can_show_labels(planted):
+    focal = planted["group"] == 1
+    changes = {"item3": np.where(focal, np.nan, planted["item3"]), "item4": np.minimum(planted["item4"], 4 - focal)}
+    log = []
+    analysis = DifAnalysis(*set_up(planted | changes), log)
+    assert [finding.wording.text(str.upper) for finding in log if finding.key[-1] == "item4"] == [
+        "The 5 categories of “ITEM4” were merged into 4: category 5 (4) held nobody with “GROUP” = 1."
+    ]
+    reason = by_item(analysis.describe()["anchors"])["item3"]["reason"]
+    wordings = {wording.text(): wording for wording in analysis.wordings()}
+    assert wordings[reason].text(str.upper) == "nobody with “GROUP” = 1 answered the item"
