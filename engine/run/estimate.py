@@ -38,24 +38,24 @@ def estimate_all(shared: Sequence[Prepared], workers: int | None = None) -> Esti
     """A whole study, given `Checked.shared`."""
     plans = [Plan(prepared.study, prepared.samples) for prepared in shared]
     workers = affordable_workers(plans, workers)
-    parts = [estimate_run(prepared.study, prepared, workers) for prepared in shared]
+    counted = [(plan, job, times) for plan in plans for job, times in plan.counted_jobs()]
     return Estimate(
-        sum(part.seconds for part in parts),
+        sum(_seconds(plan, workers) for plan in plans),
         memory_of(plans).needed(workers),
         workers,
-        sum(part.fits for part in parts),
-        sum(part.imputations for part in parts),
+        sum(
+            times * sum(job.batches) * (1 + len(job.shifts)) * len(plan.study.analyses) for plan, job, times in counted
+        ),
+        sum(times * sum(job.batches) for _, job, times in counted if job.imputes),
     )
 
 
-def estimate_run(study: Study, prepared: Prepared, workers: int | None = None) -> Estimate:
-    study = prepared.study
-    plan = Plan(study, prepared.samples)
-    workers, jobs = affordable_workers([plan], workers), plan.counted_jobs()
+def _seconds(plan: Plan, workers: int) -> float:
+    jobs = plan.counted_jobs()
     # The reference's method may share its name with another, whose job then stands for both.
     examples = {job.method.label: job for job, _ in sorted(jobs, key=lambda counted: counted[0].seconds)}
     with tune_process():
-        paces = {label: _pace(study, prepared.samples[job.group], job) for label, job in examples.items()}
+        paces = {label: _pace(plan.study, plan.costs[job.group].sample, job) for label, job in examples.items()}
 
     setups = [costs.setting_up() for costs in plan.costs.values()]
     work = sum(times * job.seconds * paces[job.method.label] for job, times in jobs)
@@ -65,14 +65,8 @@ def estimate_run(study: Study, prepared: Prepared, workers: int | None = None) -
     seconds = sum(setups) + work
     if workers > 1 and seconds > WORTH_A_POOL:
         seconds = WORKER_START_SECONDS + max(*setups, sum(setups) / workers) + max(longest, work / workers)
-    cells = sum(sample.size * len(sample.columns) for sample in prepared.samples.values())
-    return Estimate(
-        seconds + OVERHEAD_SECONDS + OVERHEAD_PER_CELL * cells,
-        memory_of([plan]).needed(workers),
-        workers,
-        len(study.analyses) * sum(times * sum(job.batches) * (1 + len(job.shifts)) for job, times in jobs),
-        sum(times * sum(job.batches) for job, times in jobs if job.imputes),
-    )
+    cells = sum(costs.sample.size * len(costs.sample.columns) for costs in plan.costs.values())
+    return seconds + OVERHEAD_SECONDS + OVERHEAD_PER_CELL * cells
 
 
 def _pace(study: Study, sample: Sample, job: Job) -> float:

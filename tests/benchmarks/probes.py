@@ -11,14 +11,14 @@ from time import perf_counter, process_time
 
 def estimate(path):
     from engine.cohort.cohort import open_cohort
-    from engine.run.estimate import estimate_run
+    from engine.run.estimate import estimate_all
     from engine.sample.prepare import prepare
     from engine.study.file import read_study
 
     study = read_study(Path(path))
     prepared = prepare(study, open_cohort(study))
     start = perf_counter()
-    return asdict(estimate_run(study, prepared, workers=1)) | {"pilot": perf_counter() - start}
+    return asdict(estimate_all([prepared], workers=1)) | {"pilot": perf_counter() - start}
 
 
 def work(path):

@@ -2,16 +2,16 @@ import pytest
 
 from engine.cohort.cohort import open_cohort
 from engine.run import estimate
+from engine.run.check import check_study
 from engine.run.pipeline import Pipeline
-from engine.sample.prepare import prepare
 from engine.study.file import read_study
 from tests.benchmarks.cohorts import cohort_frame
-from tests.run.studies import AT_RANDOM, battery_study, cohort_study
+from tests.run.studies import AT_RANDOM, NARROW, OTHER, WIDE, battery_study, cohort_study
 
 
 def estimated(path):
     study = read_study(path)
-    return estimate.estimate_run(study, prepare(study, open_cohort(study)), workers=1)
+    return estimate.estimate_all(check_study(study, open_cohort(study)).shared, workers=1)
 
 
 @pytest.mark.parametrize(
@@ -21,6 +21,7 @@ def estimated(path):
         (cohort_study, {"sensitivity": {"variable": "x1", "shifts": [1, 2]}}, 16, 5),
         (cohort_study, {"repetitions": 10, "amputations": [AT_RANDOM | {"methods": ["mice"]}]}, 51, 50),
         (cohort_study, {"repetitions": 10, "synthesis": {}}, 10, 0),
+        (cohort_study, {"analysis": [NARROW, WIDE, OTHER]}, 18, 10),
         (battery_study, {"amputations": [{"rates": [0.1, 0.2]}]}, 4 * 13, 4 * 10),
     ],
 )
