@@ -28,6 +28,7 @@ class Provenance:
     fingerprints: Mapping[str, str]  # each data file's name to its SHA-256
     finished: str  # ISO date and time
     seconds: float
+    earlier_settings: str = ""  # the study file as an earlier version read it, before today's keys and defaults
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,13 +16,13 @@ class AmputationRecord:
     variable: str  # empty if each studied item lost values in turn, in the focal group
     where: Where
     weights: dict[str, float]
+    some_reversed: bool  # of those items, whose medians were then taken after reversal
     only_methods: tuple[str, ...]  # empty if every method analysed it
 
 
 def amputation_records(study: Study) -> tuple[AmputationRecord, ...]:
+    reversed_items = bool(getattr(study.analysis, "reversed", ()))
     return tuple(
-        AmputationRecord(
-            each.label, each.mechanism, each.rates, each.variable or "", each.where, each.weights, each.methods or ()
-        )
-        for each in study.amputations
+        AmputationRecord(a.label, a.mechanism, a.rates, a.variable or "", a.where, a.weights, reversed_items, a.methods or ())
+        for a in study.amputations
     )

@@ -22,3 +22,8 @@ class Record:
     amputations: tuple[AmputationRecord, ...] = ()
     sensitivity: Sensitivity | None = None  # only if it gave estimates
     repetitions: int = 1
+
+    @property
+    def simulated(self) -> bool:
+        """The study is about missing values or data that were made on purpose, and not about the data's own gaps."""
+        return bool(self.amputations or self.synthesis)

@@ -1,26 +1,23 @@
 """The whole report, from results alone."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 
-from engine.report.document import Block, Chart, Paragraph, Report, Section, Table
+from engine.record.regression import RegressionRecord
+from engine.report.citations import references
+from engine.report.document import AnalysisParts, Block, Chart, Paragraph, Report, Section, Table
 from engine.report.labels import Labels
-from engine.report.sections.amputation import amputation_section
-from engine.report.sections.descriptives import sample_section
+from engine.report.regression.parts import regression_parts
+from engine.report.sections.amputation import amputation_blocks
+from engine.report.sections.descriptives import sample_blocks
 from engine.report.sections.diagnostics import diagnostics_section
-from engine.report.sections.meta import meta_section
-from engine.report.sections.methods import methods_sections
-from engine.report.sections.missing import missing_section
-from engine.report.sections.model import Model
-from engine.report.sections.record import notes_section, settings_section
-from engine.report.sections.regression import regression_section
-from engine.report.sections.sensitivity import sensitivity_section
-from engine.report.sections.simulation import simulation_section
-from engine.report.sections.stress import stress_section
-from engine.report.sections.summary import summary_section
-from engine.report.sections.synthetic import synthetic_section
+from engine.report.sections.methods import methods_paragraphs
+from engine.report.sections.missing import missing_blocks
+from engine.report.sections.notes import notes_block, settings_blocks
+from engine.report.sections.stress import StressTest
+from engine.report.sections.summary import summary_paragraphs
 from engine.results import Results
-from engine.study.regression import Regression
 from engine.wording import listed
 
 _TITLES = {
@@ -32,31 +29,49 @@ _TITLES = {
 
 
 def build_report(results: Results) -> Report:
-    study, labels = results.study, Labels(results)
-    model, dif_found, dif_described = None, list[Paragraph](), list[Paragraph]()
-    if isinstance(study.analysis, Regression):
-        model = Model(results, labels, study.analysis)
-        analysis = [] if study.synthesis else [regression_section(model), meta_section(model)]
-    else:
-        from engine.report.dif.sections import dif_methods, dif_sections, dif_summary
+    sections: list[Section] = []
+    methods: list[Paragraph] = []
+    for number, label in enumerate(results.analyses, 1):
+        own = results.only(label)
+        labels = Labels(own)
+        parts = _analysis_parts(own, labels)
+        methods += (paragraphs := list(methods_paragraphs(own, labels, parts)))
+        for section in (*_sections(own, labels, parts), Section("Methods", tuple(paragraphs))):
+            sections.append(_of_analysis(section, label, number) if len(results.analyses) > 1 else section)
+    cited = references(paragraph.text for paragraph in methods)
+    sections.append(Section("References", tuple(Paragraph(work, "reference") for work in cited)))
+    sections.append(Section("Repeating this run", tuple(settings_blocks(results))))
+    return Report(results.study.title or _TITLES[results.study.task], _subtitle(results), _numbered(sections))
 
-        analysis, dif_found, dif_described = dif_sections(results), dif_summary(results), dif_methods(results)
-    sections = [
-        summary_section(results, labels, model, dif_found),
-        sample_section(results, labels),
-        missing_section(results, labels),
-        amputation_section(results, labels),
-        *analysis[:1],
-        stress_section(results, labels, model),
-        *analysis[1:],
-        *([simulation_section(model), sensitivity_section(model)] if model else []),
-        synthetic_section(results, labels),
-        diagnostics_section(results, labels),
-        notes_section(results, labels),
-        *methods_sections(results, labels, model, dif_described),
-        settings_section(results),
-    ]
-    return Report(study.title or _TITLES[study.task], _subtitle(results), _numbered(sections))
+
+def _analysis_parts(results: Results, labels: Labels) -> AnalysisParts:
+    """The one place that asks which kind of analysis ran."""
+    if isinstance(record := results.record.analysis, RegressionRecord):
+        return regression_parts(results, labels, record)
+    from engine.report.dif.sections import dif_methods, dif_sections, dif_summary
+
+    findings, sections = [paragraph.text for paragraph in dif_summary(results)], dif_sections(results)
+    if results.record.amputations:
+        stress = StressTest(results, labels, "thresholds")
+        findings += stress.findings(stress.overall, "the DIF estimates")
+        sections.insert(1, stress.section(stress.item_blocks()))
+    return AnalysisParts(findings, [], sections, dif_methods(results))
+
+
+def _sections(results: Results, labels: Labels, parts: AnalysisParts) -> Iterator[Section]:
+    yield Section("Summary", tuple(summary_paragraphs(results, labels, parts)))
+    yield Section("The sample", tuple(sample_blocks(results, labels)))
+    yield Section("Missing values", tuple(missing_blocks(results, labels)))
+    yield Section("What was removed", tuple(amputation_blocks(results, labels)))
+    yield from parts.sections
+    yield diagnostics_section(results, labels)
+    yield Section("Notes", (notes_block(results, labels),))
+
+
+def _of_analysis(section: Section, label: str, number: int) -> Section:
+    """Under the name of its analysis. Tables and figures get names that no other analysis has."""
+    blocks = (b if isinstance(b, Paragraph) else replace(b, name=f"{b.name}-of-{number}") for b in section.blocks)
+    return Section(f"{label}: {section.title}", tuple(blocks))
 
 
 def _subtitle(results: Results) -> str:

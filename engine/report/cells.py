@@ -24,6 +24,10 @@ def known_mean(values: Iterable[float]) -> float:
     return sum(numbers) / len(numbers) if numbers else math.nan
 
 
+def largest(values: Iterable[float]) -> float:
+    return max(filter(known, values), default=0)
+
+
 def fixed(value: float, decimals: int = 2) -> str:
     """With a real minus sign, which zero never gets."""
     text = f"{value:.1e}" if abs(value) >= 1e12 else f"{value:z,.{decimals}f}"

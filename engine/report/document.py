@@ -92,6 +92,16 @@ class Section:
 
 
 @dataclass(frozen=True)
+class AnalysisParts:
+    """What one kind of analysis adds to the parts that every report has."""
+
+    findings: list[str]  # for the summary
+    doubts: list[str]
+    sections: list[Section]
+    methods: list[Paragraph]
+
+
+@dataclass(frozen=True)
 class Report:
     title: str
     subtitle: str

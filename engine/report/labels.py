@@ -1,18 +1,20 @@
 """What a reader sees in place of column names, terms and keys."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 
 from engine.cohort.variable import Variable
+from engine.imputation.registry import descriptor
+from engine.regression.terms import INTERCEPT
 from engine.report.cells import known
+from engine.report.frames import indexed, records
 from engine.results import Results
-from engine.study.dif import Dif
-from engine.study.methods import Method, NoImputation
+from engine.study.methods import IMPUTING, Imputing, Method
 from engine.study.section import Where
-from engine.wording import level_text, listed, quoted
+from engine.tables.dif import ComparisonRow
+from engine.tables.regression import TermRow
+from engine.wording import level_text, listed
 
-METHOD_TITLES = {"mice": "MICE", "hot_deck": "Hot deck", "mvn": "MVN", "cqi": "CQI"}
 MECHANISM_TITLES = {
     "random": "At random",
     "below_median": "Below the median",
@@ -22,13 +24,12 @@ MECHANISM_TITLES = {
 EVERY = 10_000  # as the length of a list that must name them all
 TOO_NARROW = "† Imputed once: its intervals are too narrow and its p-values too small."
 
-_PLAIN_TITLES = ("Complete cases", "No imputation")
-_COMMON_NOUNS = (*_PLAIN_TITLES, METHOD_TITLES["hot_deck"])
-_ABBREVIATIONS = {"fcs", "mice", "mvn", "cqi", "pmm", "mar", "mnar", "mcar"}
+_SCENARIO_TITLES = {"observed": "Observed data", "reference": "Before removal", **MECHANISM_TITLES}
+_ABBREVIATIONS = {"fcs", "pmm", "mar", "mnar", "mcar"}
 
 
 def imputed_once(method: Method) -> bool:
-    return not isinstance(method, NoImputation) and method.imputations == 1
+    return isinstance(method, Imputing) and method.imputations == 1
 
 
 def rate_text(rate: float) -> str:
@@ -41,89 +42,75 @@ def _typed_name(name: str) -> str:
 
 class Labels:
     def __init__(self, results: Results) -> None:
-        self._study = results.study
-        self._variables = results.variables
+        self._variables, self._wordings = results.variables, results.wordings
         self._uses = Counter(variable.title for variable in results.variables.values())
-        self._levels = {level for variable in results.variables.values() for level in variable.levels}
         self._methods = {method.label: method for method in results.study.methods}
-        terms = results.tables.get("terms")
-        self._terms = {} if terms is None else {term["term"]: term for term in terms.fillna("").to_dict("records")}
+        self._once = [label for label, method in self._methods.items() if imputed_once(method)]
+        self._unimputed = results.study.analysis.UNIMPUTED_TITLE
+        self._terms = indexed(records(results, TermRow), "term")
+        self.comparisons = indexed(records(results, ComparisonRow), "group")
+        self.reference_index = len(self._methods)  # the series of the data before removal
 
-    def variable(self, name: str) -> str:
-        """Its label; two variables with one label are told apart by name."""
-        title = self._variables.get(name, Variable(name, "continuous")).title
-        return f"{title} ({name})" if self._uses[title] > 1 and title != name else title
+    def variable(self, name: str, level: str = "", part: str = "") -> str:
+        """Gait speed; Gait speed: slow; Age, squared. Two variables with one label are told apart by name."""
+        title = self._variables[name].title if name in self._variables else name
+        if self._uses[title] > 1 and title != name:
+            title += f" ({name})"
+        if level:
+            return f"{title}: {level}"
+        return f"{title}, {part}" if part else title
 
     def variables(self, names: Iterable[str]) -> str:
         """Every one of them, parted by semicolons if a label holds a comma."""
         titles = [self.variable(name) for name in names]
-        return "; ".join(titles) if any("," in title for title in titles) else listed(titles, most=len(titles))
+        return "; ".join(titles) if any("," in title for title in titles) else listed(titles, most=EVERY)
 
     def term(self, term: str) -> str:
-        """Gait speed: slow"""
-        if term not in self._terms:
-            return "Intercept" if term == "intercept" else self.variable(term)
-        row = self._terms[term]
-        if row["role"] == "intercept":
+        if term == INTERCEPT:
             return "Intercept"
-        if row["by"]:
-            own = term.removesuffix(f":{row['by']}={row['by_level']}")
-            return f"{self.term(own)} × {self._with_level(row['by'], row['by_level'])}"
-        return self.variable(term) if row["role"] == "curve" else self._with_level(row["variable"], row["level"])
+        if not (row := self._terms.get(term)):
+            return self.variable(term)
+        own = self.variable(row["variable"], row["level"], row["part"])
+        return f"{own} × {self.variable(row['by'], row['by_level'], row['by_part'])}" if row["by"] else own
 
-    def _with_level(self, name: str, level: str) -> str:
-        return f"{self.variable(name)}: {level}" if level else self.variable(name)
-
-    def method(self, label: str, marked: bool = True) -> str:
+    def method(self, label: str, marked: bool = True, within_sentence: bool = False) -> str:
         """A single imputation is marked with the dagger that `method_notes` explains."""
         method = self._methods.get(label)
-        if label == "none" and (method is None or isinstance(method, NoImputation)):
-            return _PLAIN_TITLES[isinstance(self._study.analysis, Dif)]
-        title = METHOD_TITLES[label] if method and label == method.kind else _typed_name(label)
-        return f"{title} †" if marked and method and imputed_once(method) else title
+        if label in IMPUTING or (label == "none" and not (method and method.imputes)):
+            title = descriptor(label).short if label in IMPUTING else self._unimputed
+            if within_sentence and not title.isupper():
+                title = title.lower()
+        else:
+            title = _typed_name(label)
+        return f"{title} †" if marked and label in self._once else title
 
     def with_method(self, label: str, marked: bool = True) -> str:
-        """For the middle of a sentence: with complete cases."""
-        title = self.method(label, marked)
-        return f"with {title.lower() if title.removesuffix(' †') in _COMMON_NOUNS else title}"
+        return f"with {self.method(label, marked, within_sentence=True)}"
 
-    def method_notes(self, labels: list[str]) -> tuple[str, ...]:
+    def method_notes(self, labels: Iterable[str]) -> tuple[str, ...]:
         """The footnote or caption that these methods' marks need."""
-        once = any(label in self._methods and imputed_once(self._methods[label]) for label in labels)
-        return (TOO_NARROW,) if once else ()
+        return (TOO_NARROW,) if any(label in self._once for label in labels) else ()
 
     def method_index(self, label: str) -> int:
         """For `style.series`, so that a method looks the same in every figure."""
         return list(self._methods).index(label) if label in self._methods else self.reference_index
 
-    @property
-    def reference_index(self) -> int:
-        """The series of the data before removal."""
-        return len(self._methods)
+    def legend(self, methods: Iterable[str]) -> dict[int, str]:
+        return {self.method_index(method): self.method(method) for method in methods}
 
     def scenario(self, name: str, rate: float | None = None) -> str:
         """Below the median, 30%"""
-        fixed_names = {"observed": "Observed data", "reference": "Before removal"}
-        title = fixed_names.get(name) or MECHANISM_TITLES.get(name) or _typed_name(name)
+        title = _SCENARIO_TITLES.get(name) or _typed_name(name)
         return f"{title}, {rate_text(rate)}" if rate is not None and known(rate) else title
 
     def group(self, label: str) -> str:
-        """A DIF comparison, labelled `race` or `race=Black`."""
-        if label not in self._variables:
-            for name in sorted(self._variables, key=len, reverse=True):
-                if label.startswith(f"{name}="):
-                    return self._with_level(name, label[len(name) + 1 :])
-        return self.variable(label)
+        """A comparison of groups. It names its focal level where its variable has several."""
+        row = self.comparisons.get(label)
+        return self.variable(row["variable"], row["focal"]) if row and label != row["variable"] else self.variable(label)
 
-    def relabelled(self, message: str) -> str:
-        """A note, with labels in place of the variables and terms that it quotes by name."""
-
-        def label(quotation: re.Match[str]) -> str:
-            name = quotation[1]
-            named = name in self._variables or (name in self._terms and name != "intercept")
-            return quoted(self.term(name)) if named and name not in self._levels else quotation[0]
-
-        return re.sub("“([^“”]*)”", label, message)
+    def relabelled(self, text: str) -> str:
+        """A note or a reason, with labels in place of the variables and terms that it names."""
+        return self._wordings[text].text(self.term) if text in self._wordings else text
 
     def where(self, where: Where) -> str:
         """Centre is Malmö or Lund"""

@@ -1,7 +1,7 @@
 """Pieces that figures share: a grid of panels, a legend, an axis of ratios."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from engine.report.cells import as_ratio
@@ -44,7 +44,7 @@ def named_parts(parts: Sequence[T]) -> dict[str, T]:
 
 
 def chart_of(
-    name: str, title: str, caption: str, views: Mapping[str, Mapping[str, Drawing]], switch: str, printed: Sequence[str]
+    name: str, title: str, caption: str, views: Mapping[str, Mapping[str, Drawing]], switch: str, printed: Iterable[str]
 ) -> Chart:
     """A chart whose views may each come in parts."""
     drawings = {view_name(view, part): drawing for view, parts in views.items() for part, drawing in parts.items()}

@@ -1,20 +1,53 @@
 """The table `summary`, with one row for each method and place in place of one for each measure."""
 
-from engine.arrays import Row
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from engine.report.cells import known
 from engine.report.frames import grouped, records
 from engine.results import Results
+from engine.tables.simulation import SummaryRow
 
 PLACES = ("group", "item", "term")
+MOST_METHODS = 6  # in a sentence of the summary
+_MOST_SCENARIOS = 4
 
 
-def measures(results: Results, by: str = "") -> list[Row]:
-    """Over everything, or by group, item or term. `bias` comes with `bias_mcse` and `bias_used`, and so on."""
+class Measure(NamedTuple):
+    value: float
+    mcse: float
+    used: int
+
+
+class Measures(SummaryRow):
+    """A stress test has the first four, and a simulation `failures` and the rest."""
+
+    median_error: Measure
+    median_absolute_error: Measure
+    flipped: Measure
+    failures: Measure
+    mean_estimate: Measure
+    bias: Measure
+    relative_bias: Measure
+    empirical_se: Measure
+    model_se: Measure
+    rmse: Measure
+    coverage: Measure
+
+
+def measures(results: Results, by: str = "") -> list[Measures]:
+    """Over everything, or by group, item or term."""
     overall = {place: "" for place in PLACES if place != by}
-    chosen = [row for row in records(results, "summary", **overall) if not by or row[by]]
-    wide = []
-    for rows in grouped(chosen, "scenario", "rate", "method", *PLACES).values():
-        wide.append({name: rows[0][name] for name in ("scenario", "rate", "method", *PLACES)})
-        for row in rows:
-            name = row["measure"]
-            wide[-1] |= {name: row["value"], f"{name}_mcse": row["mcse"], f"{name}_used": row["used"]}
+    chosen = [row for row in records(results, SummaryRow, **overall) if not by or row.get(by)]
+    wide: list[Any] = [
+        {**rows[0], **{row["measure"]: Measure(row["value"], row["mcse"], row["used"]) for row in rows}}
+        for rows in grouped(chosen, "scenario", "rate", "method", *PLACES).values()
+    ]
     return wide
+
+
+def highest_rates(measured: list[Measures]) -> Iterator[list[Measures]]:
+    """Each of the first scenarios at its highest rate."""
+    amputed = [row for row in measured if known(row["rate"])]
+    for rows in list(grouped(amputed, "scenario").values())[:_MOST_SCENARIOS]:
+        yield [row for row in rows if row["rate"] == max(other["rate"] for other in rows)]

@@ -1,24 +1,26 @@
 """A simulation: how each method performs against the truth."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Floats, Row
+from engine.arrays import Floats
 from engine.regression.terms import INTERCEPT
 from engine.report import cells
 from engine.report.cells import known
-from engine.report.document import Block, Cell, Chart, Drawing, Heading, Section, Table
+from engine.report.document import Block, Cell, Chart, Drawing, Heading, Table
 from engine.report.figures.interval_plot import Panel, PlotRow, Point, interval_views
 from engine.report.figures.plots import chart_of, grid_height, legend_height, paged, panels, series_legend
 from engine.report.figures.style import INK, WIDTH, series
 from engine.report.frames import distinct, grouped, indexed, records, table_of
-from engine.report.sections.amputation import failure_tables
-from engine.report.sections.measures import measures
-from engine.report.sections.model import Model
+from engine.report.sections.amputation import failure_table
+from engine.report.sections.measures import Measure, Measures, measures
+from engine.report.regression.model import Model
+from engine.tables.simulation import TruthRow
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,11 +30,7 @@ _MOST_SCENARIOS_PRINTED = 3
 _FEWEST_FOR_A_CURVE = 10
 
 
-def simulation_section(model: Model) -> Section:
-    return Section("Performance of the methods", tuple(_blocks(model)) if model.results.study.synthesis else ())
-
-
-def scenarios(model: Model) -> dict[str, list[Row]]:
+def _scenarios(model: Model) -> dict[str, list[Measures]]:
     """Each scenario's measures by term, after those of the same data before removal."""
     measured = grouped(measures(model.results, "term"), "scenario", "rate")
     reference = measured.pop(("reference", None), [])
@@ -41,84 +39,74 @@ def scenarios(model: Model) -> dict[str, list[Row]]:
     return {model.labels.scenario(*scenario): reference + rows for scenario, rows in measured.items()}
 
 
-def method_title(model: Model, row: Row) -> str:
+def method_title(model: Model, row: Measures) -> str:
     if row["scenario"] != "reference":
         return model.labels.method(row["method"])
-    return model.labels.scenario("reference") if model.results.study.amputations else "Complete data"
+    return model.labels.scenario("reference") if model.results.record.amputations else "Complete data"
 
 
-def _series(model: Model, row: Row) -> int:
+def _series(model: Model, row: Measures) -> int:
     return model.labels.reference_index if row["scenario"] == "reference" else model.labels.method_index(row["method"])
 
 
-def _blocks(model: Model) -> Iterator[Block]:
-    truth = {row["term"]: row["value"] for row in records(model.results, "truth")}
-    measured = scenarios(model)
+def simulation_blocks(model: Model) -> Iterator[Block]:
+    truth = {row["term"]: row["value"] for row in records(model.results, TruthRow)}
+    measured = _scenarios(model)
     for number, (scenario, rows) in enumerate(measured.items(), 1):
         yield _performance_table(model, f"performance-{number}" if number > 1 else "performance", scenario, rows, truth)
     if measured:
-        if model.results.study.repetitions >= _FEWEST_FOR_A_CURVE:
+        if model.results.record.repetitions >= _FEWEST_FOR_A_CURVE:
             yield _distribution_chart(model, measured, truth)
         yield _bias_chart(model, measured)
-    yield from failure_tables(model.results, model.labels)
+    yield failure_table(model.results, model.labels)
 
 
-def _performance_table(model: Model, name: str, scenario: str, measured: list[Row], truth: dict[str, float]) -> Table:
+def _performance_table(model: Model, name: str, scenario: str, measured: list[Measures], truth: dict[str, float]) -> Table:
     # The sites' own intercepts are no estimands, and there may be dozens.
     measured = [row for row in measured if row["term"] in (*model.terms(), INTERCEPT)]
     rows, by_term = [], grouped(measured, "term")
-    counts = ("Used", "Failed") if any(row["failures"] for row in measured) else ()
-    width = 8 + len(counts)
+    counts = ("Used", "Failed") if any(row["failures"].value for row in measured) else ()
     for term in [term for term in dict.fromkeys([*model.terms(), *by_term]) if term in by_term]:
-        spread = max((row["empirical_se"] for row in by_term[term] if known(row["empirical_se"])), default=0)
-        decimals = cells.decimals_for(spread, least=3)
+        decimals = cells.decimals_for(cells.largest(row["empirical_se"].value for row in by_term[term]), least=3)
         title = f"{model.labels.term(term)} (true value {cells.number(truth[term], decimals).text})"
-        rows.append(cells.row([title], "group", width))
+        rows.append(cells.row([title], "group"))
         for row in by_term[term]:
-            rows.append(cells.row([method_title(model, row), *_performance(row, decimals)[: width - 1]], "level"))
-    accuracy = ("Mean estimate", "Bias (MCSE)", "Relative bias, % (MCSE)", "RMSE (MCSE)")
-    precision = ("Empirical SE (MCSE)", "Model SE (MCSE)", "Coverage, % (MCSE)")
-    headings = (
-        Heading("Term and method", "left"),
-        *(Heading(text, spanner="Accuracy") for text in accuracy),
-        *(Heading(text, spanner="Precision") for text in precision),
-        *(Heading(text, spanner="Repetitions") for text in counts),
-    )
-    footnotes = (
-        f"On the scale of the {model.scale.own}. MCSE, Monte Carlo standard error; RMSE, root mean squared error; "
+            used = [cells.count(row["bias"].used), cells.count(row["failures"].value)] if counts else []
+            rows.append(cells.row([method_title(model, row), *_performance(row, decimals), *used], "level"))
+    columns = {
+        "Accuracy": ("Mean estimate", "Bias (MCSE)", "Relative bias, % (MCSE)", "RMSE (MCSE)"),
+        "Precision": ("Empirical SE (MCSE)", "Model SE (MCSE)", "Coverage, % (MCSE)"),
+        "Repetitions": counts,
+    }
+    headings = [Heading(text, spanner=spanner) for spanner, texts in columns.items() for text in texts]
+    note = (
+        f"On the scale of the {model.own_scale}. MCSE, Monte Carlo standard error; RMSE, root mean squared error; "
         "SE, standard error. Coverage is of 95% intervals. Relative bias is large wherever the true value is near zero."
-        + f" All {model.results.study.repetitions:,} repetitions gave an estimate." * (not counts)
-        + " A measure that used fewer repetitions than the rest gives its own number, n."
-        * any(min(row["model_se_used"], row["coverage_used"]) < row["bias_used"] for row in measured),
-        *model.labels.method_notes(distinct(measured, "method")),
     )
-    return Table(name, f"Performance: {scenario}", headings, tuple(rows), footnotes)
+    if not counts:
+        note += f" All {model.results.record.repetitions:,} repetitions gave an estimate."
+    if any(min(row["model_se"].used, row["coverage"].used) < row["bias"].used for row in measured):
+        note += " A measure that used fewer repetitions than the rest gives its own number, n."
+    marks = model.labels.method_notes(distinct(measured, "method"))
+    return cells.table(name, f"Performance: {scenario}", ["Term and method", *headings], rows, note, *marks)
 
 
-def _performance(row: Row, decimals: int) -> list[Cell]:
-    def measure(name: str, places: int = decimals, factor: float = 1) -> Cell:
-        cell, used = cells.with_error(factor * row[name], factor * row[f"{name}_mcse"], places), row[f"{name}_used"]
-        return cell if used == row["bias_used"] else Cell(f"{cell.text} n = {used:,.0f}", cell.value, cell.details)
+def _performance(row: Measures, decimals: int) -> list[Cell]:
+    def shown(measure: Measure, places: int = decimals, factor: float = 1) -> Cell:
+        cell = cells.with_error(factor * measure.value, factor * measure.mcse, places)
+        return cell if measure.used == row["bias"].used else replace(cell, text=f"{cell.text} n = {measure.used:,.0f}")
 
-    return [
-        cells.number(row["mean_estimate"], decimals) if row["bias_used"] else cells.NOT_ESTIMABLE,
-        measure("bias"),
-        measure("relative_bias", 1),
-        measure("rmse"),
-        measure("empirical_se"),
-        measure("model_se"),
-        measure("coverage", 1, 100),
-        cells.count(row["bias_used"]),
-        cells.count(row["failures"]),
-    ]
+    mean = cells.number(row["mean_estimate"].value, decimals) if row["bias"].used else cells.NOT_ESTIMABLE
+    accuracy = mean, shown(row["bias"]), shown(row["relative_bias"], 1), shown(row["rmse"])
+    return [*accuracy, shown(row["empirical_se"]), shown(row["model_se"]), shown(row["coverage"], 1, 100)]
 
 
-def _bias_chart(model: Model, measured: dict[str, list[Row]]) -> Chart:
-    def points(row: Row) -> Iterator[Point]:
-        margin, look = Z * row["bias_mcse"], _series(model, row)
-        yield Point(row["bias"], row["bias"] - margin, row["bias"] + margin, look)
-        lower, upper = _wilson(row["coverage"], row["coverage_used"])
-        yield Point(100 * row["coverage"], 100 * lower, 100 * upper, look, panel=1)
+def _bias_chart(model: Model, measured: dict[str, list[Measures]]) -> Chart:
+    def points(row: Measures) -> Iterator[Point]:
+        bias, coverage, look = row["bias"], row["coverage"], _series(model, row)
+        yield Point(bias.value, bias.value - Z * bias.mcse, bias.value + Z * bias.mcse, look)
+        lower, upper = _wilson(coverage.value, coverage.used)
+        yield Point(100 * coverage.value, 100 * lower, 100 * upper, look, panel=1)
 
     views = {}
     for scenario, rows in measured.items():
@@ -130,10 +118,10 @@ def _bias_chart(model: Model, measured: dict[str, list[Row]]) -> Chart:
         names = {_series(model, row): method_title(model, row) for row in rows}
         views[scenario] = interval_views(plot_rows, [Panel("Bias"), Panel("Coverage (%)", line=95)], names)
     caption = (
-        f"Bias is on the scale of the {model.scale.own}. Lines are 95% Monte Carlo intervals. "
+        f"Bias is on the scale of the {model.own_scale}. Lines are 95% Monte Carlo intervals. "
         "A method that works has intervals that mostly cross the dashed lines, at no bias and at 95% coverage."
     )
-    caption = " ".join([caption, *model.labels.method_notes([method.label for method in model.results.study.methods])])
+    caption = cells.joined(caption, *model.labels.method_notes(model.results.record.imputations))
     printed = list(views)[-_MOST_SCENARIOS_PRINTED:]
     return chart_of("bias-and-coverage", "Bias and coverage", caption, views, "Scenario", printed)
 
@@ -144,7 +132,7 @@ def _wilson(share: float, count: float) -> tuple[float, float]:
     return (centre - margin) / (count + Z**2), (centre + margin) / (count + Z**2)
 
 
-def _distribution_chart(model: Model, measured: dict[str, list[Row]], truth: dict[str, float]) -> Chart:
+def _distribution_chart(model: Model, measured: dict[str, list[Measures]], truth: dict[str, float]) -> Chart:
     estimates = table_of(model.results, "estimates")
     runs = {scenario: list(indexed(rows, "scenario", "method").values()) for scenario, rows in measured.items()}
     names = {_series(model, row): method_title(model, row) for rows in runs.values() for row in rows}
@@ -157,7 +145,7 @@ def _distribution_chart(model: Model, measured: dict[str, list[Row]], truth: dic
             draw = partial(_draw_distributions, model, estimates, term, truth[term], shown, names)
             parts[part] = Drawing(draw, WIDTH, height)
     caption = "Smoothed densities of the estimates over the repetitions. The vertical line is the true value."
-    caption = " ".join([caption, *model.labels.method_notes(list(estimates["method"].unique()))])
+    caption = cells.joined(caption, *model.labels.method_notes(model.results.record.imputations))
     printed = [model.labels.term(term) for term in model.leading_terms]
     return chart_of("sampling-distributions", "Sampling distributions", caption, views, "Term", printed)
 
@@ -167,7 +155,7 @@ def _draw_distributions(
     estimates: pd.DataFrame,
     term: str,
     truth: float,
-    shown: dict[str, list[Row]],
+    shown: dict[str, list[Measures]],
     names: dict[int, str],
     figure: "Figure",
 ) -> None:
@@ -187,7 +175,7 @@ def _draw_distributions(
         axes.axvline(truth, color=INK, linewidth=0.8)
         axes.set(yticks=[], ylim=(0, None))
         axes.spines["left"].set_visible(False)
-    figure.supxlabel(f"Estimated {model.scale.own}")
+    figure.supxlabel(f"Estimated {model.own_scale}")
     series_legend(figure, names, lines=True)
 
 

@@ -1,35 +1,34 @@
 """How closely the synthetic copies follow the observed data."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, TypeVar
 
-from engine.arrays import Row
 from engine.report import cells
 from engine.report.cells import known
-from engine.report.document import Block, Cell, Chart, Drawing, Heading, Section, Table
+from engine.report.document import Block, Cell, Chart, Drawing, Heading, Table
 from engine.report.figures.plots import panels
 from engine.report.figures.style import BLUE, GREY, WIDTH
 from engine.report.frames import distinct, grouped, indexed, records
 from engine.report.labels import Labels
 from engine.report.sections.descriptives import MOST_SITE_COLUMNS
 from engine.results import Results
+from engine.tables.simulation import SyntheticCorrelationRow, SyntheticShareRow
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+Compared = TypeVar("Compared", SyntheticShareRow, SyntheticCorrelationRow)
+Scatters = dict[str, Sequence[SyntheticShareRow | SyntheticCorrelationRow]]
+
 _MOST_PAIRS = 30
-_SOURCES = ("observed", "synthetic")
+_SOURCES: tuple[Literal["observed", "synthetic"], ...] = ("observed", "synthetic")
 _ABSENT = "A dash means that the site has too few values to show. With none, its copies borrow from the other sites."
 
 
-def synthetic_section(results: Results, labels: Labels) -> Section:
-    return Section("The synthetic data beside the observed", tuple(_blocks(results, labels)))
-
-
-def _blocks(results: Results, labels: Labels) -> Iterator[Block]:
-    shares, correlations = records(results, "synthetic_shares"), records(results, "synthetic_correlations")
-    scatters = {
+def synthetic_blocks(results: Results, labels: Labels) -> Iterator[Block]:
+    shares, correlations = records(results, SyntheticShareRow), records(results, SyntheticCorrelationRow)
+    scatters: Scatters = {
         "Shares of categories": [row for row in shares if results.variables[row["variable"]].categorical],
         "Correlations": correlations,
     }
@@ -39,22 +38,21 @@ def _blocks(results: Results, labels: Labels) -> Iterator[Block]:
         yield Chart("synthetic-data", "Synthetic against observed data", caption, {"": drawing})
     if len(distinct(shares, "site")) > MOST_SITE_COLUMNS:
         shares, correlations = _over_sites(shares, "variable", "level"), _over_sites(correlations, "first", "second")
-    if shares:
-        yield _shares_table(results, labels, shares)
-    if correlations:
-        yield _correlations_table(labels, correlations)
+    yield _shares_table(results, labels, shares)
+    yield _correlations_table(labels, correlations)
 
 
-def _over_sites(rows: list[Row], *columns: str) -> list[Row]:
-    return [
-        members[0]
-        | {"site": "Mean over the sites that observed it"}
-        | {source: cells.known_mean(row[source] for row in members if known(row["observed"])) for source in _SOURCES}
-        for members in grouped(rows, *columns).values()
-    ]
+def _over_sites(rows: list[Compared], *columns: str) -> list[Compared]:
+    means = []
+    for members in grouped(rows, *columns).values():
+        means.append(mean := members[0].copy())
+        mean["site"] = "Mean over the sites that observed it"
+        for source in _SOURCES:
+            mean[source] = cells.known_mean(row[source] for row in members if known(row["observed"]))
+    return means
 
 
-def _draw(scatters: dict[str, list[Row]], figure: "Figure") -> None:
+def _draw(scatters: Scatters, figure: "Figure") -> None:
     for axes, rows in zip(panels(figure, list(scatters), len(scatters)), scatters.values(), strict=True):
         observed, synthetic = ([row[source] for row in rows] for source in _SOURCES)
         axes.scatter(observed, synthetic, 14, color=BLUE, alpha=0.6, linewidths=0)
@@ -66,19 +64,19 @@ def _headings(stub: str, sites: list[str]) -> tuple[Heading, ...]:
     return Heading(stub, "left"), *(Heading(name.capitalize(), spanner=site) for site in sites for name in _SOURCES)
 
 
-def _pairs(rows: list[Row], sites: list[str], cell: Callable[[float], Cell]) -> list[Cell]:
+def _pairs(rows: list[Compared], sites: list[str], cell: Callable[[float], Cell]) -> list[Cell]:
     found = indexed(rows, "site")
     return [cell(found[site][source]) if site in found else cells.ABSENT for site in sites for source in _SOURCES]
 
 
-def _footnotes(rows: list[Row]) -> tuple[str, ...]:
-    return () if all(known(row["observed"]) for row in rows) else (_ABSENT,)
+def _absent(rows: list[Compared]) -> str:
+    return "" if all(known(row["observed"]) for row in rows) else _ABSENT
 
 
-def _shares_table(results: Results, labels: Labels, shares: list[Row]) -> Table:
+def _shares_table(results: Results, labels: Labels, shares: list[SyntheticShareRow]) -> Table:
     sites, rows = distinct(shares, "site"), []
     for name, members in grouped(shares, "variable").items():
-        rows.append(cells.row([labels.variable(name)], "group", 1 + 2 * len(sites)))
+        rows.append(cells.row([labels.variable(name)], "group"))
         for level, at_level in grouped(members, "level").items():
             if results.variables[name].categorical:
                 rows.append(cells.row([level, *_pairs(at_level, sites, cells.percent)], "level"))
@@ -86,24 +84,17 @@ def _shares_table(results: Results, labels: Labels, shares: list[Row]) -> Table:
                 title = "SD" if level == "sd" else "Mean"
                 rows.append(cells.row([title, *_pairs(at_level, sites, cells.number)], "level"))
     title = "Observed and synthetic distributions"
-    return Table("synthetic-shares", title, _headings("Variable", sites), tuple(rows), _footnotes(shares))
+    return cells.table("synthetic-shares", title, _headings("Variable", sites), rows, _absent(shares))
 
 
-def _correlations_table(labels: Labels, correlations: list[Row]) -> Table:
+def _correlations_table(labels: Labels, correlations: list[SyntheticCorrelationRow]) -> Table:
     sites, pairs = distinct(correlations, "site"), grouped(correlations, "first", "second")
-    footnotes = _footnotes(correlations)
+    footnotes = [_absent(correlations)]
     if len(pairs) > _MOST_PAIRS:
-        footnotes += (f"The {_MOST_PAIRS} of {len(pairs):,} pairs in which the copies differ most from the data.",)
-        pairs = dict(sorted(pairs.items(), key=lambda pair: -_widest_gap(pair[1]))[:_MOST_PAIRS])
-    rows = [
-        cells.row(
-            [" and ".join(map(labels.variable, pair)), *_pairs(members, sites, partial(cells.number, decimals=2))]
-        )
-        for pair, members in pairs.items()
-    ]
+        footnotes.append(f"The {_MOST_PAIRS} of {len(pairs):,} pairs in which the copies differ most from the data.")
+        gaps = {pair: cells.largest(abs(row["synthetic"] - row["observed"]) for row in pairs[pair]) for pair in pairs}
+        pairs = {pair: pairs[pair] for pair in sorted(pairs, key=lambda pair: -gaps[pair])[:_MOST_PAIRS]}
+    number = partial(cells.number, decimals=2)
+    rows = [cells.row([" and ".join(map(labels.variable, pair)), *_pairs(pairs[pair], sites, number)]) for pair in pairs]
     title = "Observed and synthetic correlations"
-    return Table("synthetic-correlations", title, _headings("Pair", sites), tuple(rows), footnotes)
-
-
-def _widest_gap(rows: list[Row]) -> float:
-    return max((gap for row in rows if known(gap := abs(row["synthetic"] - row["observed"]))), default=0)
+    return cells.table("synthetic-correlations", title, _headings("Pair", sites), rows, *footnotes)

@@ -1,0 +1,1 @@
+"""The report's parts on a regression."""

@@ -1,0 +1,65 @@
+"""How the estimates move if the missing values differ from what the imputations assume."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+from engine.report import cells
+from engine.report.cells import known
+from engine.report.document import Block, Chart, Drawing, Paragraph
+from engine.report.figures.plots import ratio_ticks
+from engine.report.figures.style import BLUE, GREY, RED, SKY, WIDTH, wrapped
+from engine.report.frames import grouped, records
+from engine.report.regression.model import Model
+from engine.report.sections.methods import shifted_text
+from engine.tables.regression import SensitivityRow, TippingRow
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_CAPTION = "The band is the 95% confidence interval. A shift of 0 means missing at random."
+
+
+def tipping_sentences(model: Model) -> Iterator[tuple[str, bool]]:
+    """Each verdict, and whether a tipping point lies in the range tried."""
+    for row in records(model.results, TippingRow):
+        if (sensitivity := model.results.record.sensitivity) and row["term"] in model.term_rows:
+            shifted = shifted_text(model.results, model.labels, sensitivity)
+            opening = f"In a sensitivity analysis of {model.main_effect(row['term'])}, {shifted} were shifted."
+            yield f"{opening} {row['verdict']}", known(row["shift"])
+
+
+def sensitivity_blocks(model: Model) -> Iterator[Block]:
+    shifted = sorted(records(model.results, SensitivityRow), key=lambda row: row["shift"])
+    by_term = {term: rows for term, rows in grouped(shifted, "term").items() if term in model.terms()}
+    if not (sensitivity := model.results.record.sensitivity) or not by_term:
+        return
+    yield from (Paragraph(text) for text, _ in tipping_sentences(model))
+    tipping = {row["term"]: row["shift"] for row in records(model.results, TippingRow)}
+    chosen = next((term for term in tipping if term in by_term), next(iter(by_term)))
+    method, axis = shifted[0]["method"], f"Shift in {shifted_text(model.results, model.labels, sensitivity)}"
+    marks, contrast = model.labels.method_notes([method]), model.contrast(chosen)
+    views = {
+        model.contrast(term): Drawing(partial(_draw, model, rows, tipping.get(term), axis), WIDTH, 3.1)
+        for term, rows in by_term.items()
+    }
+    caption = cells.joined(f"Imputed by {model.labels.method(method)}.", _CAPTION, *marks)
+    yield Chart("sensitivity", "The estimate against the shift", caption, views, "Term", (contrast,))
+    rows = [cells.row([cells.exact(row["shift"]), model.cell(row), cells.p_value(row["p"])]) for row in by_term[chosen]]
+    reasons = dict.fromkeys(f"Not estimable: {row['reason']}" for row in by_term[chosen] if row["reason"])
+    title, headings = f"The estimate at each shift: {contrast}", ("Shift", model.heading, "p")
+    yield cells.table("sensitivity", title, headings, rows, f"{axis}. {model.key}", *marks, *reasons)
+
+
+def _draw(model: Model, rows: list[SensitivityRow], tipping: float | None, axis: str, figure: "Figure") -> None:
+    axes = figure.subplots()
+    shifts, estimates, lower, upper = zip(*((r["shift"], r["estimate"], r["lower"], r["upper"]) for r in rows), strict=True)
+    axes.fill_between(shifts, lower, upper, color=SKY, alpha=0.3, linewidth=0)
+    axes.plot(shifts, estimates, color=BLUE, marker="o")
+    axes.axhline(0, color=GREY, linewidth=0.8, linestyle="--")
+    if tipping is not None and known(tipping):
+        axes.axvline(tipping, color=RED, linestyle=":", label=f"Tipping point, {cells.number(tipping).text}")
+        figure.legend(loc="outside upper center")
+    axes.set(xlabel=wrapped(axis, 90), ylabel=model.panel().axis)
+    if model.scale.ratio:
+        ratio_ticks(axes.yaxis)
