@@ -11,16 +11,6 @@ from engine.record.record import Record
 from engine.sample.completed import Completed
 from engine.study.study import Study
 
-TABLES = (
-    *("estimates", "tests", "summary", "notes", "further_notes", "failures", "amputations"),
-    *("flow", "missing", "patterns", "descriptives"),
-    *("terms", "crude", "observed_outcomes", "contrasts", "sites", "heterogeneity"),
-    *("truth", "synthetic_shares", "synthetic_correlations"),
-    *("imputation_models", "traces", "convergence", "distributions", "plausibility", "sensitivity", "tipping"),
-    *("comparisons", "categories", "loadings", "anchors", "dependence", "effects", "impact", "curves"),
-)
-"""Every table that a run can give."""
-
 
 @dataclass(frozen=True)
 class Provenance:
@@ -50,12 +40,16 @@ class Results:
     """Enough to write the whole report without the data. docs/tables.md lists the tables."""
 
     study: Study
-    variables: Mapping[str, Variable]
+    analyses: Mapping[str, Analysed]  # by label, in the order of the study
     tables: Mapping[str, pd.DataFrame]  # a table with no rows is left out, except `notes`
     provenance: Provenance
     people: People = People()
-    analyses: Mapping[str, Analysed] = field(default_factory=dict)  # by label, in the order of the study
     wordings: Mapping[str, Wording] = field(default_factory=dict)  # of the tables' messages and reasons, by their text
+
+    @property
+    def variables(self) -> Mapping[str, Variable]:
+        """Those of the first analysis."""
+        return next(iter(self.analyses.values())).variables
 
     @property
     def record(self) -> Record:
@@ -69,7 +63,4 @@ class Results:
         (spec,) = (spec for spec in self.study.analyses if spec.label == label)
         own = {name: table[table["analysis"] == label] for name, table in self.tables.items()}
         tables = {name: table for name, table in own.items() if len(table) or name == "notes"}
-        analysed = self.analyses[label]
-        return replace(
-            self, study=self.study.only(spec), variables=analysed.variables, tables=tables, analyses={label: analysed}
-        )
+        return replace(self, study=self.study.only(spec), analyses={label: self.analyses[label]}, tables=tables)

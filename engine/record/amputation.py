@@ -23,6 +23,8 @@ class AmputationRecord:
 def amputation_records(study: Study) -> tuple[AmputationRecord, ...]:
     reversed_items = bool(getattr(study.analysis, "reversed", ()))
     return tuple(
-        AmputationRecord(a.label, a.mechanism, a.rates, a.variable or "", a.where, a.weights, reversed_items, a.methods or ())
+        AmputationRecord(
+            a.label, a.mechanism, a.rates, a.variable or "", a.where, a.weights, reversed_items, a.methods or ()
+        )
         for a in study.amputations
     )

@@ -11,6 +11,7 @@ from engine.report.frames import indexed, records
 from engine.results import Results
 from engine.study.methods import IMPUTING, Imputing, Method
 from engine.study.section import Where
+from engine.study.study import Study
 from engine.tables.dif import ComparisonRow
 from engine.tables.regression import TermRow
 from engine.wording import level_text, listed
@@ -36,17 +37,27 @@ def rate_text(rate: float) -> str:
     return f"{100 * rate:.4g}%"
 
 
+def method_title(study: Study, label: str, within_sentence: bool = False) -> str:
+    """A name that the user gave stays as it was typed."""
+    if label in IMPUTING:
+        title = descriptor(label).short
+    elif label == "none" and not any(method.imputes for method in study.methods if method.label == label):
+        title = study.analysis.UNIMPUTED_TITLE
+    else:
+        return _typed_name(label)
+    return title.lower() if within_sentence and not title.isupper() else title
+
+
 def _typed_name(name: str) -> str:
     return name.upper() if name in _ABBREVIATIONS else name
 
 
 class Labels:
     def __init__(self, results: Results) -> None:
-        self._variables, self._wordings = results.variables, results.wordings
+        self._study, self._variables, self._wordings = results.study, results.variables, results.wordings
         self._uses = Counter(variable.title for variable in results.variables.values())
         self._methods = {method.label: method for method in results.study.methods}
         self._once = [label for label, method in self._methods.items() if imputed_once(method)]
-        self._unimputed = results.study.analysis.UNIMPUTED_TITLE
         self._terms = indexed(records(results, TermRow), "term")
         self.comparisons = indexed(records(results, ComparisonRow), "group")
         self.reference_index = len(self._methods)  # the series of the data before removal
@@ -75,13 +86,7 @@ class Labels:
 
     def method(self, label: str, marked: bool = True, within_sentence: bool = False) -> str:
         """A single imputation is marked with the dagger that `method_notes` explains."""
-        method = self._methods.get(label)
-        if label in IMPUTING or (label == "none" and not (method and method.imputes)):
-            title = descriptor(label).short if label in IMPUTING else self._unimputed
-            if within_sentence and not title.isupper():
-                title = title.lower()
-        else:
-            title = _typed_name(label)
+        title = method_title(self._study, label, within_sentence)
         return f"{title} †" if marked and label in self._once else title
 
     def with_method(self, label: str, marked: bool = True) -> str:
@@ -106,7 +111,9 @@ class Labels:
     def group(self, label: str) -> str:
         """A comparison of groups. It names its focal level where its variable has several."""
         row = self.comparisons.get(label)
-        return self.variable(row["variable"], row["focal"]) if row and label != row["variable"] else self.variable(label)
+        return (
+            self.variable(row["variable"], row["focal"]) if row and label != row["variable"] else self.variable(label)
+        )
 
     def relabelled(self, text: str) -> str:
         """A note or a reason, with labels in place of the variables and terms that it names."""

@@ -1,15 +1,16 @@
 """Results saved with their study, to be opened again without the data and without running."""
 
-from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from pydantic import TypeAdapter
+from pydantic_core import to_jsonable_python
 
 from engine.cohort.variable import Variable
-from engine.findings import Refusal, refusal
-from engine.results import Provenance, Results
+from engine.findings import Refusal, Wording, refusal
+from engine.results import Analysed, Provenance, Results
 from engine.run.packing import DAMAGED, pack, unpack
 from engine.study.file import parse_study, study_text
 from engine.wording import quoted
@@ -17,16 +18,16 @@ from engine.wording import quoted
 if TYPE_CHECKING:
     from engine.cohort.source import Source
 
-FORMAT = 1
+FORMAT = 2
 
 
 def save_results(results: Results, path: Path) -> None:
     """`results.people` is left out. Data files are named relative to `path`, so that a folder can be moved whole."""
+    described = {"provenance": results.provenance, "analyses": results.analyses, "wordings": results.wordings}
     content = {
         "format": FORMAT,
         "study": study_text(results.study, path.absolute().parent),
-        "variables": {name: asdict(variable) for name, variable in results.variables.items()},
-        "provenance": asdict(results.provenance),
+        **to_jsonable_python(described, fallback=np.generic.item),
         "tables": {name: {key: _stored(table[key]) for key in table} for name, table in results.tables.items()},
     }
     pack(content, path, compress=True)
@@ -39,21 +40,29 @@ def load_results(path: Path) -> Results:
         if content["format"] > FORMAT:
             message = f"{quoted(path.name)} was saved by a newer version of Lacuna. Update Lacuna to open it."
             raise Refusal(refusal("newer-results", message))
-        return Results(
-            parse_study(content["study"], path.absolute().parent),
-            {name: _variable(fields) for name, fields in content["variables"].items()},
-            {
-                name: pd.DataFrame({key: _restored(column) for key, column in table.items()})
-                for name, table in content["tables"].items()
-            },
-            Provenance(**content["provenance"]),
-        )
+        return _results(content, path.absolute().parent)
     except OSError as error:
         message = f"{quoted(path)} cannot be opened: {error.strerror}."
         raise Refusal(refusal("unreadable-results", message)) from error
     except DAMAGED as error:
         message = f"{quoted(path.name)} is damaged, or does not hold results saved by Lacuna."
         raise Refusal(refusal("damaged-results", message)) from error
+
+
+def _results(content: dict[str, Any], folder: Path) -> Results:
+    study, provenance = parse_study(content["study"], folder), Provenance(**content["provenance"])
+    tables = {
+        name: pd.DataFrame({key: _restored(column) for key, column in table.items()})
+        for name, table in content["tables"].items()
+    }
+    if content["format"] == 1:
+        from engine.run.format_1 import migrated
+
+        variables = TypeAdapter(dict[str, Variable]).validate_python(content["variables"])
+        return migrated(study, content["study"], variables, tables, provenance)
+    analyses = TypeAdapter(dict[str, Analysed]).validate_python(content["analyses"])
+    wordings = TypeAdapter(dict[str, Wording]).validate_python(content["wordings"])
+    return Results(study, analyses, tables, provenance, wordings=wordings)
 
 
 def changed_files(results: Results, source: "Source") -> list[str]:
@@ -73,7 +82,3 @@ def _restored(column: Any) -> Any:
     if isinstance(column, dict):
         return pd.Series(column["texts"], dtype=None if column["texts"] else str).take(column["codes"]).array
     return column
-
-
-def _variable(fields: dict[str, Any]) -> Variable:
-    return replace(Variable(**fields), levels=tuple(fields["levels"]), codes=tuple(fields["codes"]))

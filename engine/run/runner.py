@@ -78,7 +78,6 @@ def run_study(
     finished = datetime.now().astimezone().isoformat(timespec="seconds")
     results = Results(
         study=study,
-        variables=analyses[study.analysis.label].variables,
         tables=tables,
         provenance=Provenance(versions, fingerprints, finished, monotonic() - start),
         people=_people(study, runs),

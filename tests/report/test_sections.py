@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from engine.analysis.regression.analysis import RegressionAnalysis
+from engine.findings import Wording, named
 from engine.report.build import build_report
 from engine.report.document import Table
 from engine.report.figures.render import draw_figure
@@ -90,7 +91,7 @@ def test_a_report_survives_fits_that_fail_whole(monkeypatch, keys, only_imputed)
 
     def failing(self, completed, log, *, full):
         if completed.imputed or not only_imputed:
-            raise ValueError("broken")
+            raise ArithmeticError("broken")
         return fit(self, completed, log, full=full)
 
     monkeypatch.setattr(RegressionAnalysis, "fit", failing)
@@ -191,24 +192,26 @@ def test_the_printed_settings_are_the_study(tmp_path):
     assert runs.line(runs.named(results, "versions"), "SHA-256")[1] == results.provenance.fingerprints["data.csv"]
 
 
-def test_labels_replace_names_in_notes_unless_a_level_has_the_same_name():
+def test_labels_replace_the_names_that_a_note_was_given_and_nothing_else():
     results = runs.everyday()
-    assert Labels(results).relabelled("“smoker=yes”, “bmi”, “other”") == "“Smoking: yes”, “Body mass index”, “other”"
-    school = replace(results.variables["school"], levels=("bmi",), label="Smoking")
-    labels = Labels(replace(results, variables={**results.variables, "school": school}))
-    assert labels.relabelled("“bmi”") == "“bmi”"
+    wording = Wording("{terms}; the level “{level}”", {"terms": named("smoker=yes", "bmi", "other"), "level": "bmi"})
+    labels = Labels(replace(results, wordings={wording.text(): wording}))
+    assert labels.relabelled(wording.text()) == "“Smoking: yes”, “Body mass index” and “other”; the level “bmi”"
+    school = replace(results.variables["school"], label="Smoking")
+    analysed = replace(results.analyses[""], variables={**results.variables, "school": school})
+    labels = Labels(replace(results, analyses={"": analysed}))
     assert labels.variable("school") == "Smoking (school)"
 
 
 def test_a_predictor_named_auc_keeps_its_own_odds_ratio():
     columns = runs.cohort(gaps=())
-    plain, named = (
+    plain, renamed = (
         runs.named(
             runs.run(columns | {name: columns["age"]}, analysis=runs.logistic(name), methods=[runs.NONE]), "regression"
         )
         for name in ("dose", "AUC")
     )
-    assert runs.lines(named) == [["AUC", *runs.lines(plain)[0][1:]], *runs.lines(plain)[1:]]
+    assert runs.lines(renamed) == [["AUC", *runs.lines(plain)[0][1:]], *runs.lines(plain)[1:]]
 
 
 def test_an_exposure_that_interacts_is_given_within_each_subgroup():

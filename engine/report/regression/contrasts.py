@@ -100,7 +100,9 @@ def _chart(model: Model, points: list[ContrastRow]) -> Chart:
     return Chart("curves", "Fitted curve", cells.joined(caption, *labels.method_notes(methods)), views, "Predictor")
 
 
-def _draw(model: Model, curves: list[list[ContrastRow]], titles: list[str], names: dict[int, str], figure: "Figure") -> None:
+def _draw(
+    model: Model, curves: list[list[ContrastRow]], titles: list[str], names: dict[int, str], figure: "Figure"
+) -> None:
     grid, first = panels(figure, titles, min(len(titles), 2)), curves[0][0]
     for axes, rows in zip(grid, curves, strict=True):
         for method, own in grouped(rows, "method").items():

@@ -73,7 +73,9 @@ def _main_table(model: Model, estimates: list[EstimateRow], tests: list[JointTes
         footnotes.append("AUC, area under the ROC curve, in the rows that the model was fitted to.")
     footnotes += [*model.labels.method_notes(methods), *_reasons(model, estimates)]
     headings = [Heading(text, spanner=model.method(method)) for method in methods for text in columns]
-    title = f"{cells.capitalised(model.record.family.title)} regression of {model.labels.variable(model.record.outcome)}"
+    title = (
+        f"{cells.capitalised(model.record.family.title)} regression of {model.labels.variable(model.record.outcome)}"
+    )
     return cells.table("regression", title, ["Predictor", *headings], rows, *footnotes)
 
 
@@ -145,7 +147,9 @@ def _tests_table(model: Model, tests: list[JointTestRow], estimates: list[Estima
 def _precision_table(model: Model, pooled: list[EstimateRow]) -> Table:
     rows = []
     for method, members in grouped(pooled, "method").items():
-        rows.append(cells.row([f"{model.labels.method(method)}, {members[0]['imputations']:,.0f} imputations"], "group"))
+        rows.append(
+            cells.row([f"{model.labels.method(method)}, {members[0]['imputations']:,.0f} imputations"], "group")
+        )
         for row in members:
             decimals = cells.decimals_for(row["se"], least=3)
             errors = cells.with_error(row["estimate"], row["se"], decimals), cells.number(row["mcse"], decimals + 1)

@@ -53,7 +53,9 @@ def sensitivity_blocks(model: Model) -> Iterator[Block]:
 
 def _draw(model: Model, rows: list[SensitivityRow], tipping: float | None, axis: str, figure: "Figure") -> None:
     axes = figure.subplots()
-    shifts, estimates, lower, upper = zip(*((r["shift"], r["estimate"], r["lower"], r["upper"]) for r in rows), strict=True)
+    shifts, estimates, lower, upper = zip(
+        *((r["shift"], r["estimate"], r["lower"], r["upper"]) for r in rows), strict=True
+    )
     axes.fill_between(shifts, lower, upper, color=SKY, alpha=0.3, linewidth=0)
     axes.plot(shifts, estimates, color=BLUE, marker="o")
     axes.axhline(0, color=GREY, linewidth=0.8, linestyle="--")

@@ -17,9 +17,9 @@ from engine.report.figures.interval_plot import Panel, PlotRow, Point, interval_
 from engine.report.figures.plots import chart_of, grid_height, legend_height, paged, panels, series_legend
 from engine.report.figures.style import INK, WIDTH, series
 from engine.report.frames import distinct, grouped, indexed, records, table_of
+from engine.report.regression.model import Model
 from engine.report.sections.amputation import failure_table
 from engine.report.sections.measures import Measure, Measures, measures
-from engine.report.regression.model import Model
 from engine.tables.simulation import TruthRow
 
 if TYPE_CHECKING:
@@ -61,7 +61,9 @@ def simulation_blocks(model: Model) -> Iterator[Block]:
     yield failure_table(model.results, model.labels)
 
 
-def _performance_table(model: Model, name: str, scenario: str, measured: list[Measures], truth: dict[str, float]) -> Table:
+def _performance_table(
+    model: Model, name: str, scenario: str, measured: list[Measures], truth: dict[str, float]
+) -> Table:
     # The sites' own intercepts are no estimands, and there may be dozens.
     measured = [row for row in measured if row["term"] in (*model.terms(), INTERCEPT)]
     rows, by_term = [], grouped(measured, "term")

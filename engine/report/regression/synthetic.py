@@ -95,6 +95,8 @@ def _correlations_table(labels: Labels, correlations: list[SyntheticCorrelationR
         gaps = {pair: cells.largest(abs(row["synthetic"] - row["observed"]) for row in pairs[pair]) for pair in pairs}
         pairs = {pair: pairs[pair] for pair in sorted(pairs, key=lambda pair: -gaps[pair])[:_MOST_PAIRS]}
     number = partial(cells.number, decimals=2)
-    rows = [cells.row([" and ".join(map(labels.variable, pair)), *_pairs(pairs[pair], sites, number)]) for pair in pairs]
+    rows = [
+        cells.row([" and ".join(map(labels.variable, pair)), *_pairs(pairs[pair], sites, number)]) for pair in pairs
+    ]
     title = "Observed and synthetic correlations"
     return cells.table("synthetic-correlations", title, _headings("Pair", sites), rows, *footnotes)

@@ -98,11 +98,15 @@ class StressTest:
                 rows.append(cells.row([self.labels.method(row["method"]), *shown], "level"))
         titles = ("Median error", "Median absolute error", "Flipped", "Estimates", "Not estimable")
         title = "Errors and flipped inferences" + (f": {subject}" if subject else "")
-        return cells.table("errors", title, ["Scenario and method", *titles], rows, f"{self.error} {_FLIPPED}", *self.marks)
+        return cells.table(
+            "errors", title, ["Scenario and method", *titles], rows, f"{self.error} {_FLIPPED}", *self.marks
+        )
 
     def place_table(self, measured: list[Measures], place: str, label: Callable[[str], str]) -> Table:
         # Each term has its own unit; items and groups share one.
-        decimals = {name: _decimals(own if place == "term" else measured) for name, own in grouped(measured, place).items()}
+        decimals = {
+            name: _decimals(own if place == "term" else measured) for name, own in grouped(measured, place).items()
+        }
         rows = []
         for scenario, members in grouped(measured, "scenario", "rate").items():
             rows.append(cells.row([self.labels.scenario(*scenario)], "group"))
