@@ -1,7 +1,7 @@
 """Picking rows out of the result tables."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -21,13 +21,9 @@ def table_of(results: Results, name: str, **where: object) -> pd.DataFrame:
     return frame
 
 
-@overload
-def records(results: Results, row_type: type[Row], **where: object) -> list[Row]: ...
-@overload
-def records(results: Results, row_type: str, **where: object) -> list[dict[str, Any]]: ...
-def records(results: Results, row_type: Any, **where: object) -> Any:
+def records(results: Results, row_type: type[Row], **where: object) -> list[Row]:
     """As `table_of`, from the table that has this type of row."""
-    return rows_of(table_of(results, _NAMES.get(row_type, row_type), **where))
+    return rows_of(table_of(results, _NAMES[row_type], **where))
 
 
 def rows_of(frame: pd.DataFrame) -> list[Any]:

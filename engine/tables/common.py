@@ -1,8 +1,21 @@
 """The tables of every study, and the columns that tables share."""
 
-from typing import NotRequired, TypedDict
+from typing import NotRequired, Self, TypedDict
 
+from engine.findings import Wording
 from engine.tables.places import InAnalysis, InGroup, InJob, InScenario, Place
+
+
+class WordedReason(str):
+    """A `reason` that names variables. The run keeps its wording, so that a report can show their labels."""
+
+    wording: Wording
+
+    @classmethod
+    def of(cls, wording: Wording) -> Self:
+        reason = cls(wording.text())
+        reason.wording = wording
+        return reason
 
 
 class Interval(TypedDict):
