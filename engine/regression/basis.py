@@ -45,13 +45,13 @@ class Basis:
             return _spline(self.knots, self.index, values)
         return values**2 if self.kind == "square" else values
 
-    def standardised(self, values: Floats) -> Floats:
+    def standardised(self, values: Floats, out: Floats | None = None) -> Floats:
         """Of about unit size. A value is centred before it is squared, lest the square only repeat it."""
         if self.kind == "level":
-            return self.raw(values)
+            return np.equal(values, self.index, out=np.empty_like(values) if out is None else out)
         if self.kind == "square":
-            return ((values - self.centre) * (1 / self.scale)) ** 2
-        return (self.raw(values) - self.centre) * (1 / self.scale)
+            return np.square((values - self.centre) * (1 / self.scale), out=out)
+        return np.multiply(self.raw(values) - self.centre, 1 / self.scale, out=out)
 
     def expansion(self) -> dict["Basis | None", float]:
         """`standardised` as a sum of `raw` columns, of which None is the constant."""

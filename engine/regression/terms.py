@@ -24,10 +24,12 @@ class Term:
     by_level: str = ""
     factors: tuple[Basis, ...] = ()  # its column is their product
 
-    def column(self, values: Callable[[str], Floats]) -> Floats:
+    def column(self, values: Callable[[str], Floats], out: Floats | None = None) -> Floats:
         """Its column of the design matrix, elementwise for values of any shape. The intercept has none."""
-        first, *others = (factor.standardised(values(factor.variable)) for factor in self.factors)
-        return first * others[0] if others else first
+        if len(self.factors) == 1:
+            return self.factors[0].standardised(values(self.variable), out)
+        first, second = (factor.standardised(values(factor.variable)) for factor in self.factors)
+        return np.multiply(first, second, out=out)
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,10 @@ class DesignMatrix:
             # A variable's terms are neighbours, so its values are fetched once and not kept for long.
             names = (factor.variable for factor in term.factors)
             held = {name: held[name] if name in held else values(name) for name in names}
-            x[:, j] = term.column(held.__getitem__) if term.factors else 1
+            if term.factors:
+                term.column(held.__getitem__, out=x[:, j])
+            else:
+                x[:, j] = 1
         return x
 
     def _to_terms(self) -> Floats:

@@ -7,9 +7,10 @@ import numpy as np
 
 from engine.arrays import Integers
 from engine.cohort.variable import Column, Variable
-from engine.findings import Log, Refusal, named, note, refusal
+from engine.findings import Log, Refusal, named, refusal
 from engine.regression.messages import KNOTS
 from engine.regression.model import AnalysisModel
+from engine.sample import messages
 from engine.sample.derived import derivation, needs_positive
 from engine.sample.levels import distinct
 from engine.sample.roles import Use, never_imputed
@@ -66,13 +67,9 @@ def _without_empty_levels(column: Column, use: Use, drop: bool, log: Log) -> Col
         reference = variable.reference if variable.reference in occurring else occurring[0]
         kept = replace(column, variable=replace(variable, reference=reference))
     if use.role in ("predictor", "covariate"):
-        empty = [level for index, level in enumerate(variable.levels) if index not in occurring]
-        reference_name = kept.variable.levels[kept.variable.reference]
-        message = (
-            f"No analysed row has {variable.title} = {listed(empty, 'or')}. "
-            f"Its reference level is {quoted(reference_name)}."
-        )
-        log.append(note("empty-level", message, use.key))
+        empty = listed((level for index, level in enumerate(variable.levels) if index not in occurring), "or")
+        level = kept.variable.levels[kept.variable.reference]
+        log.append(messages.EMPTY_LEVEL(use.key, variable=named(variable.name), levels=empty, reference=level))
     return kept
 
 
@@ -100,10 +97,7 @@ def _derivation(study: Study, name: str, columns: Mapping[str, Column], log: Log
         )
         raise Refusal(refusal("undefined", message, key))
     if needs_positive(spec) and np.isnan(last.values).any():
-        message = (
-            f"Should an imputed {last.variable.title} be too low to give {name}, its lowest observed value is used."
-        )
-        log.append(note("derived-floor", message, key))
+        log.append(messages.DERIVED_FLOOR(key, input=named(last.variable.name), variable=named(name)))
     return derivation(spec, inputs)
 
 

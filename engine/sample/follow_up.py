@@ -5,8 +5,9 @@ from datetime import date
 import numpy as np
 
 from engine.cohort.variable import Column, Variable
-from engine.findings import Refusal, note, refusal
+from engine.findings import Refusal, named, refusal
 from engine.regression.risk_sets import nelson_aalen  # noqa: F401  for tests/validation/cohorts.py alone
+from engine.sample import messages
 from engine.sample.lookup import Columns, find
 from engine.study.preparation import FollowUp
 from engine.wording import level_text, quoted
@@ -26,12 +27,15 @@ def follow_up_columns(spec: FollowUp, columns: Columns) -> tuple[Column, Column]
     dated = entry.storage == "date"
     time = (np.fmin(event_time.values, end.values) - entry.values) / (_DAYS[spec.unit] if dated else 1)
     event = ~np.isnan(event_time.values) & ~(event_time.values > end.values)
-    first, last = (quoted(given) if given in columns else level_text(given) for given in (spec.entry, spec.end))
-    message = (
-        f"{quoted(spec.name)} is the time{f' in {spec.unit}' if dated else ''} from {first} to "
-        f"{quoted(spec.event_time)} or to {last}, whichever came first."
+    first, last = (
+        named(given) if isinstance(given, str) and given in columns else level_text(given)
+        for given in (spec.entry, spec.end)
     )
-    findings = (*entry.findings, *event_time.findings, *end.findings, note("follow-up", message, ("follow_up",)))
+    unit = f" in {spec.unit}" if dated else ""
+    built = messages.FOLLOW_UP(
+        ("follow_up",), time=named(spec.name), unit=unit, entry=first, event_time=named(spec.event_time), end=last
+    )
+    findings = (*entry.findings, *event_time.findings, *end.findings, built)
     return (
         Column(Variable(spec.name, "continuous"), time, findings=findings),
         Column(Variable(spec.event_name, "binary", ("no", "yes")), event.astype(float), findings=findings),

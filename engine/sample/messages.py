@@ -52,3 +52,14 @@ SKIP_GATE = Message(
 )
 
 # Of a regression's outcome, follow-up and terms.
+FOLLOW_UP = Message(
+    "follow-up", "{time} is the time{unit} from {entry} to {event_time} or to {end}, whichever came first."
+)
+LATE_EVENTS = Message("late-events", "{events} came after {end}, and so did not count.")
+CENSORED_EARLY = Message(
+    "censored-early", "In {rows} {variable} is given but there was no event; follow-up ends there."
+)
+EMPTY_LEVEL = Message("empty-level", "No analysed row has {variable} = {levels}. Its reference level is “{reference}”.")
+DERIVED_FLOOR = Message(
+    "derived-floor", "Should an imputed {input} be too low to give {variable}, its lowest observed value is used."
+)

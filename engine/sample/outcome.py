@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from engine.cohort.variable import Column, Variable
-from engine.findings import Answer, Refusal, note, question, refusal
+from engine.findings import Answer, Refusal, named, question, refusal
 from engine.regression.messages import EVENTS_AT_ENTRY
 from engine.regression.registry import FAMILIES, titles
+from engine.sample import messages
 from engine.sample.levels import as_categorical, distinct, unknown_level
 from engine.sample.lookup import Columns
 from engine.sample.rows import Selection
@@ -25,7 +26,8 @@ def typed_outcome(column: Column, spec: Regression) -> Column:
     name, values = column.variable.name, distinct(column.values)
     if len(values) < 2:
         raise Refusal(refusal("constant-outcome", f"The outcome {quoted(name)} does not vary.", _OUTCOME))
-    family = FAMILIES[spec.model]
+    if (family := FAMILIES.get(spec.model)) is None:
+        return column  # the settings are refused
     family.check_outcome(column.variable, values)
     if not (family.binary or column.variable.categorical):
         return column
@@ -61,14 +63,12 @@ def reconciled(outcome: Column, follow_up: FollowUp, columns: Columns, selection
     happened, timed = outcome.values == 1, ~np.isnan(columns[event_time].values)
     late = happened & timed & (columns[follow_up.event_name].values == 0)
     if count := int(late[rows].sum()):
-        message = f"{counted(count, 'event')} came after {level_text(follow_up.end)}, and so did not count."
-        selection.log.append(note("late-events", message, ("follow_up",)))
+        events, end = counted(count, "event"), level_text(follow_up.end)
+        selection.log.append(messages.LATE_EVENTS(("follow_up",), events=events, end=end))
     if count := int((timed & (outcome.values == 0))[rows].sum()):
-        message = (
-            f"In {counted(count, 'row')} {quoted(event_time)} is given but there was no event; follow-up ends there."
-        )
-        selection.log.append(note("censored-early", message, ("follow_up",)))
-    selection.leave_out((happened & ~timed)[rows], f"the event happened but {quoted(event_time)} is missing", _TIME)
+        early = messages.CENSORED_EARLY(("follow_up",), rows=counted(count, "row"), variable=named(event_time))
+        selection.log.append(early)
+    selection.exclude((happened & ~timed)[rows], messages.UNTIMED_EVENT(_TIME, variable=named(event_time)))
     return replace(outcome, values=np.where(late, 0, outcome.values))
 
 
@@ -93,11 +93,12 @@ def keep_followed(outcome: Column, time: Column, spec: Regression, selection: Se
         )
         raise Refusal(refusal("negative-time", message, _TIME))
     for column, key in ((time, _TIME), (outcome, _OUTCOME)):
-        selection.leave_out(np.isnan(column.values[selection.rows]), f"{column.variable.title} is missing", key)
+        missing = messages.VALUE_MISSING(key, variable=named(column.variable.name))
+        selection.exclude(np.isnan(column.values[selection.rows]), missing)
     if (family := FAMILIES[spec.model]).time == "offset":
         instant = time.values[selection.rows] == 0
         if count := int(np.sum(outcome.values[selection.rows][instant] > 0)):
             other = titles(lambda each: each.time == "needed")
             selection.log.append(EVENTS_AT_ENTRY(_TIME, rows=counted(count, "row"), family=family.title, other=other))
-        selection.leave_out(instant, f"{variable.title} is 0", _TIME)
+        selection.exclude(instant, messages.ZERO_TIME(_TIME, variable=named(variable.name)))
     return time

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.cohort.cohort import Cohort
 from engine.cohort.variable import Column
+from engine.findings import Refusal
 from engine.sample.columns import study_columns
-from engine.sample.conditions import check_condition, holds
 from engine.sample.levels import as_categorical, distinct
-from engine.sample.lookup import Columns, find
-from engine.sample.prepare import MOST_GROUPS
+from engine.sample.prepare import MOST_GROUPS, subset_rows
 from engine.sample.sample import Sample
 from engine.study.study import Study
 
@@ -51,13 +51,13 @@ def complete_rows(sample: Sample, names: Iterable[str]) -> int:
     return sample.size - int(gaps.sum())
 
 
-def rows_in_subset(study: Study, cohort: Columns) -> int:
-    columns, kept = study_columns(study, cohort), np.array(True)
-    for index, condition in enumerate(study.subset):
-        column = find(columns, condition.variable, ("subset", index, "variable"))
-        check_condition(condition, column, ("subset", index))
-        kept = kept & holds(condition, column.variable)(column.values)
-    return int(kept.sum())
+def rows_in_subset(study: Study, cohort: Cohort) -> int:
+    try:
+        return len(subset_rows(study, study_columns(study, cohort), cohort.rows))
+    except Refusal as refused:
+        if any(finding.code != "no-rows" for finding in refused.findings):
+            raise
+        return 0
 
 
 def proposed_shifts(column: Column) -> tuple[float, ...]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from engine.arrays import Integers, Mask
-from engine.findings import Finding, Key, Log, Message, Refusal, Weight
+from engine.findings import Finding, Log, Message, Refusal, Weight
 from engine.record.sample import Exclusion
 from engine.wording import counted
 
@@ -30,6 +30,3 @@ class Selection:
         scope = f" of the comparison by {self.group}" if self.group else ""
         rows = counted(count, "row was", "rows were")
         self.log.append(left_out(reason.key, (), 1, rows=rows, scope=scope, **arguments))
-
-    def leave_out(self, leaving: Mask, reason: str, key: Key) -> None:
-        self.exclude(leaving, Message("other", "{reason}")(key, reason=reason))

@@ -6,22 +6,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, logit
 
-from engine.arrays import Floats, Mask, Row
+from engine.arrays import Floats, Mask
 from engine.cohort.variable import Variable
-from engine.findings import Finding, Key, refusal, warning
+from engine.findings import Finding, Key, named, refusal
 from engine.sample.prepare import Prepared
 from engine.sample.sample import Sample
-from engine.study.dif import Dif
-from engine.study.regression import Regression
+from engine.simulation import messages
 from engine.study.simulation import Amputation
 from engine.study.study import Study
+from engine.tables.simulation import AmputationRow
 from engine.wording import did_you_mean, quoted
 
 
 @dataclass(frozen=True, eq=False)
 class Amputed:
     sample: Sample
-    row: Row  # of the `amputations` table
+    row: AmputationRow
     reason: str = ""  # why nothing can be estimated from it
 
 
@@ -34,7 +34,7 @@ def ampute(sample: Sample, amputation: Amputation, rate: float, variable: str, r
         removed = rng.choice(candidates, _count(rate, len(candidates)), replace=False, shuffle=False)
     values = sample.columns[variable].copy()
     values[removed] = np.nan
-    row = _shares(sample, amputation, variable, len(candidates), len(removed))
+    row = _row(sample, amputation, variable, rate, len(candidates), len(removed))
     return Amputed(sample.with_columns({variable: values}), row, _reason(sample, amputation, row))
 
 
@@ -59,31 +59,28 @@ def chances(score: Floats, rate: float) -> Floats:
     return expit(score + low)
 
 
-def amputation_preview(study: Study, prepared: Prepared) -> list[Row]:
+def amputation_preview(study: Study, prepared: Prepared) -> list[AmputationRow]:
     """The `amputations` table as expected. In a simulation the values go from a complete copy, so one is drawn."""
-    if study.synthesis and isinstance(study.analysis, Regression):
-        from engine.simulation.synthesis.synthesiser import Synthesiser
+    if study.synthesis:
+        from engine.simulation.synthesis.synthesiser import synthesiser_for
 
-        copies = {
-            group: Synthesiser(sample, study.analysis, study.synthesis, []).draw(np.random.default_rng(study.seed))
-            for group, sample in prepared.samples.items()
-        }
-        prepared = replace(prepared, samples=copies)
-    return [
-        {"scenario": amputation.label, "rate": rate, "group": group, "item": item}
-        | _shares(sample, amputation, variable, count, _count(rate, count))
-        for amputation in study.amputations
-        for group, item, sample, variable in _targets(study, prepared, amputation)
-        for count in [int(eligible(sample, amputation, variable).sum())]
-        for rate in amputation.rates
-    ]
+        copy = synthesiser_for(study, prepared.whole, []).draw(np.random.default_rng(study.seed))
+        prepared = replace(prepared, samples={"": copy})
+    rows: list[AmputationRow] = []
+    for amputation in study.amputations:
+        for group, item, sample, variable in _targets(study, prepared, amputation):
+            count = int(eligible(sample, amputation, variable).sum())
+            for rate in amputation.rates:
+                row = _row(sample, amputation, variable, rate, count, _count(rate, count))
+                rows.append({**row, "group": group, "item": item})
+    return rows
 
 
 def check_amputations(study: Study, prepared: Prepared) -> list[Finding]:
     findings = []
     for index, amputation in enumerate(study.amputations):
         key = ("amputations", index)
-        for _, _, sample, variable in _targets(study, prepared, amputation):
+        for _, item, sample, variable in _targets(study, prepared, amputation):
             if fault := _not_amputable(sample, variable):
                 findings.append(refusal("not-amputable", fault, (*key, "variable")))
                 continue
@@ -93,7 +90,7 @@ def check_amputations(study: Study, prepared: Prepared) -> list[Finding]:
                 continue
             # A synthetic copy is complete, so there every row of the group has the variable.
             rows = _group(sample, amputation) if study.synthesis else eligible(sample, amputation, variable)
-            if not rows.any() and not isinstance(study.analysis, Dif):
+            if not rows.any() and not item:
                 message = (
                     f"Scenario {quoted(amputation.label)} would remove nothing: {_why_none(amputation, variable)}."
                 )
@@ -106,10 +103,9 @@ def check_amputations(study: Study, prepared: Prepared) -> list[Finding]:
 def _targets(study: Study, prepared: Prepared, amputation: Amputation) -> Iterator[tuple[str, str, Sample, str]]:
     """Group, item, reference data and the variable that loses values."""
     for group, sample in prepared.samples.items():
-        if isinstance(study.analysis, Dif):
-            for item in study.analysis.studied_items:
-                yield group, item, sample.take(~sample.missing(item)), amputation.variable or item
-        else:
+        for item in study.analysis.studied_items:
+            yield group, item, sample.take(~sample.missing(item)), amputation.variable or item
+        if not study.analysis.studied_items:
             yield group, "", sample, amputation.variable or ""
 
 
@@ -143,15 +139,10 @@ def _check_weights(study: Study, sample: Sample, amputation: Amputation, rows: M
             yield refusal("constant-driver", message, key)
         else:
             if sample.missing(name)[rows].any() and not study.synthesis:
-                message = f"Where {variable.title} is missing, it counted as average in deciding who loses values."
-                yield warning("driver-missing", message, key)
+                yield messages.DRIVER_MISSING(key, variable=named(name))
             # Follow-up enters them through the cumulative hazard.
             if name not in (*sample.predictors, sample.site, sample.time):
-                message = (
-                    f"{variable.title} drives who loses values but does not enter the imputation models, so for "
-                    "them the values are missing not at random. Add it as an auxiliary to change that."
-                )
-                yield warning("driver-unused", message, key)
+                yield messages.DRIVER_UNUSED(key, variable=named(name))
 
 
 def _group(sample: Sample, amputation: Amputation) -> Mask:
@@ -175,29 +166,35 @@ def _weighted_score(sample: Sample, weights: Mapping[str, float], rows: np.ndarr
     return score
 
 
-def _shares(sample: Sample, amputation: Amputation, variable: str, candidates: int, removed: int) -> Row:
-    sizes = {"eligible": candidates, "group": int(_group(sample, amputation).sum()), "all": sample.size}
-    shares = {f"share_of_{name}": removed / size if size else np.nan for name, size in sizes.items()}
-    return {
-        "variable": variable,
-        "mechanism": amputation.mechanism,
-        "eligible": candidates,
-        "removed": removed,
-    } | shares
+def _row(
+    sample: Sample, amputation: Amputation, variable: str, rate: float, candidates: int, removed: int
+) -> AmputationRow:
+    def share_of(rows: int) -> float:
+        return removed / rows if rows else np.nan
+
+    return AmputationRow(
+        scenario=amputation.label,
+        rate=rate,
+        variable=variable,
+        mechanism=amputation.mechanism,
+        eligible=candidates,
+        removed=removed,
+        share_of_eligible=share_of(candidates),
+        share_of_group=share_of(int(_group(sample, amputation).sum())),
+        share_of_all=share_of(sample.size),
+    )
 
 
-def _reason(sample: Sample, amputation: Amputation, row: Row) -> str:
+def _reason(sample: Sample, amputation: Amputation, row: AmputationRow) -> str:
     title = sample.variables[row["variable"]].title
     if not row["eligible"]:
-        return f"Nothing was removed: {_why_none(amputation, title)}."
+        return messages.NOTHING_REMOVED.format(why=_why_none(amputation, title))
     if not row["removed"]:
-        return "Nothing was removed: too few rows are eligible for this rate."
+        return messages.NOTHING_REMOVED.format(why=messages.FEW_ELIGIBLE)
     if row["removed"] == sample.observed(row["variable"]).sum():
-        return f"Every value of {title} was removed, which leaves nothing to estimate or impute from."
+        return messages.ALL_REMOVED.format(variable=title)
     return ""
 
 
 def _why_none(amputation: Amputation, variable: str) -> str:
-    if amputation.mechanism.endswith("_median"):
-        return f"no chosen row has {variable} {amputation.mechanism.replace('_', ' the ')}"
-    return f"no chosen row has a value of {variable}"
+    return messages.NONE_BEYOND.get(amputation.mechanism, messages.NONE_OBSERVED).format(variable=variable)

@@ -1,18 +1,21 @@
 """Judging methods, against the reference estimates or against the truth."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Floats, Row
+from engine.arrays import Floats
 from engine.regression.terms import AUC
+from engine.tables.simulation import SummaryRow
 
 LEVEL = 0.05
 _METHOD = ["scenario", "rate", "method"]
 _PLACE = ["group", "item", "term"]
 COLUMNS = [*_METHOD, *_PLACE, "measure", "value", "mcse", "used"]
 
+Head = dict[str, Any]  # the columns that place a row
 Measures = Iterator[tuple[str, float, float, int]]
 """Name, value, Monte Carlo error, and the number of estimates used."""
 
@@ -23,7 +26,7 @@ def summarise(estimates: pd.DataFrame, truth: Mapping[str, float] | None) -> pd.
     return pd.DataFrame(list(rows), columns=COLUMNS)
 
 
-def _against_reference(estimates: pd.DataFrame) -> Iterator[Row]:
+def _against_reference(estimates: pd.DataFrame) -> Iterator[SummaryRow]:
     is_reference = estimates["scenario"] == "reference"
     reference = estimates.loc[is_reference, [*_PLACE, "estimate", "p"]]
     paired = estimates[~is_reference].merge(reference, on=_PLACE, how="left", suffixes=("", "_reference"))
@@ -49,7 +52,7 @@ def _errors(error: Floats, flipped: Floats) -> Measures:
     yield "failures", len(error) - len(made), np.nan, len(error)
 
 
-def _against_truth(estimates: pd.DataFrame, truth: Mapping[str, float]) -> Iterator[Row]:
+def _against_truth(estimates: pd.DataFrame, truth: Mapping[str, float]) -> Iterator[SummaryRow]:
     estimates = estimates[estimates["term"].isin(list(truth))]
     values = estimates[["estimate", "se", "lower", "upper"]].to_numpy(float)
     for head, rows in _cells(estimates, ["term"]):
@@ -74,7 +77,7 @@ def performance(truth: float, estimate: Floats, se: Floats, lower: Floats, upper
     yield "failures", len(estimate) - count, np.nan, len(estimate)
 
 
-def _cells(estimates: pd.DataFrame, place: list[str]) -> Iterator[tuple[Row, np.ndarray]]:
+def _cells(estimates: pd.DataFrame, place: list[str]) -> Iterator[tuple[Head, np.ndarray]]:
     """Each method and place, in order of appearance, with the positions of its rows."""
     keys = [*_METHOD, *place]
     cell = estimates.groupby(keys, dropna=False, sort=False, observed=True).ngroup().to_numpy()
@@ -84,9 +87,9 @@ def _cells(estimates: pd.DataFrame, place: list[str]) -> Iterator[tuple[Row, np.
     return zip((dict.fromkeys(_PLACE, "") | head for head in heads), cells, strict=True)
 
 
-def _rows(head: Row, measures: Measures) -> Iterator[Row]:
+def _rows(head: Head, measures: Measures) -> Iterator[SummaryRow]:
     for measure, value, mcse, used in measures:
-        yield head | {"measure": measure, "value": float(value), "mcse": float(mcse), "used": used}
+        yield cast(SummaryRow, head | {"measure": measure, "value": float(value), "mcse": float(mcse), "used": used})
 
 
 def _mean(values: Floats) -> float:

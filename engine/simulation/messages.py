@@ -37,3 +37,13 @@ DRIVER_UNUSED = Message(
     "not at random. Add it as an auxiliary to change that.",
     Weight.WARNING,
 )
+
+# Why nothing can be estimated from amputed data.
+NOTHING_REMOVED = "Nothing was removed: {why}."
+FEW_ELIGIBLE = "too few rows are eligible for this rate"
+NONE_OBSERVED = "no chosen row has a value of {variable}"
+NONE_BEYOND = {
+    "below_median": "no chosen row has {variable} below the median",
+    "above_median": "no chosen row has {variable} above the median",
+}
+ALL_REMOVED = "Every value of {variable} was removed, which leaves nothing to estimate or impute from."

@@ -5,19 +5,17 @@ from typing import Literal
 from engine.study.analysis import AnalysisSettings
 from engine.study.section import Level, Section
 
-Model = Literal["linear", "logistic", "poisson", "cox"]
-
 
 class Interaction(Section):
     variable: str
-    by: str  # complete and categorical; imputation runs within its levels
+    by: str
 
 
 class Regression(AnalysisSettings):
     ROLES = {"outcome": "outcome", "time": "time", "predictors": "predictor"}
 
     kind: Literal["regression"] = "regression"
-    model: Model = "linear"
+    model: str = "linear"  # a family in engine.regression.registry
     outcome: str = ""
     event: Level | None = None
     time: str | None = None

@@ -117,7 +117,7 @@ def test_a_subset_counts_its_reasons_and_an_emptied_reference_moves(tmp_path, ta
     prepared = prepared_from(study_on(tmp_path, columns, analysis=regression(), subset=subset))
     assert [each.remaining for each in prepared.record.exclusions] == [90, 60]
     assert prepared.variables["x"].levels == ("south", "west")
-    assert "No analysed row has x = north" in said(prepared.findings)
+    assert "No analysed row has “x” = north" in said(prepared.findings)
 
 
 def test_a_variable_missing_at_every_site_is_refused(tmp_path, table):

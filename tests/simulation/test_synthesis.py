@@ -6,12 +6,13 @@ import pytest
 
 from engine.analysis.regression.analysis import RegressionAnalysis
 from engine.findings import Refusal
+from engine.models.correlations import latent_correlations
 from engine.sample.completed import Completed
 from engine.sample.sample import Derivation, SkipRule
-from engine.simulation.synthesis.copula import fit_copulas, latent_correlations
+from engine.simulation.synthesis.copula import fit_copulas
 from engine.simulation.synthesis.synthesiser import Synthesiser
 from engine.study.simulation import Synthesis
-from tests.analysis.regression_data import OUTCOMES, Outcome, cohort, setting, with_gaps
+from tests.analysis.regression.data import OUTCOMES, Outcome, cohort, setting, with_gaps
 
 each_model = pytest.mark.parametrize("model", OUTCOMES)
 TYPED = {"intercept": -3.0, "age": 0.03, "smoker=1": 0.7}

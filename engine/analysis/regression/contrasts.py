@@ -53,8 +53,9 @@ class _Contrasts:
         """Each level of the partner; or its median, and its quartiles too if both are numbers."""
         if (other := self.sample.variables[partner]).categorical:
             return list(enumerate(other.levels))
-        values = self._percentiles(partner, [50] if self.sample.variables[name].categorical else QUARTILES)
-        return [(value, label) for label, value in {f"{value:.6g}": value for value in values}.items()]
+        values = set(self._percentiles(partner, [50] if self.sample.variables[name].categorical else QUARTILES))
+        digits = next(digits for digits in range(6, 18) if len({f"{at:.{digits}g}" for at in values}) == len(values))
+        return [(at, f"{at:.{digits}g}") for at in sorted(values)]
 
     def _percentiles(self, name: str, percentiles: Sequence[int]) -> list[float]:
         values = self.sample.columns[name][~self.sample.missing(name)]

@@ -7,8 +7,8 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.cohort.variable import Variable
+from engine.models.correlations import pairwise_correlations
 from engine.sample.sample import FEWEST_SUMMARISED
-from engine.simulation.synthesis.copula import pearson
 from engine.tables.simulation import SyntheticCorrelationRow, SyntheticShareRow
 
 
@@ -27,7 +27,7 @@ def correlation_rows(
     site: str, names: Sequence[str], observed: Floats, synthetic: Floats
 ) -> Iterator[SyntheticCorrelationRow]:
     """Pearson's, on the codes."""
-    real, copied = (pearson(columns).tolist() for columns in (observed, synthetic))
+    real, copied = (pairwise_correlations(columns).tolist() for columns in (observed, synthetic))
     for i, j in combinations(range(len(names)), 2):
         yield {"site": site, "first": names[i], "second": names[j], "observed": real[i][j], "synthetic": copied[i][j]}
 

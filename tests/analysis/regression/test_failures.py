@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import linprog
 
 from engine.sample.completed import Completed
-from tests.analysis.regression_data import OUTCOMES, PREDICTORS, Outcome, cohort, numbers, resampled, setting, with_gaps
+from tests.analysis.regression.data import OUTCOMES, PREDICTORS, Outcome, cohort, numbers, resampled, setting, with_gaps
 
 each_model = pytest.mark.parametrize("model", OUTCOMES)
 GRADES = {"grade=1", "grade=2", "grade=3"}

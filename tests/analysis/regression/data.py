@@ -96,7 +96,7 @@ class Outcome:
 if __name__ == "__main__":
     import pandas as pd
 
-    # The data for regression_reference.R: imputation 0 is the complete cohort.
+    # The data for reference.R: imputation 0 is the complete cohort.
     completed, _ = imputed_copies()
     filled = [cohort(240) | {name: completed.values(name)[k] for name in completed.draws} for k in range(6)]
     frames = [pd.DataFrame(columns).astype(float).assign(imputation=k) for k, columns in enumerate([cohort(), *filled])]

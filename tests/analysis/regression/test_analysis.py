@@ -11,7 +11,7 @@ from engine.analysis.regression.auc import auc
 from engine.analysis.regression.fits import joined
 from engine.sample.completed import Completed
 from engine.study.methods import Sensitivity
-from tests.analysis.regression_data import (
+from tests.analysis.regression.data import (
     OUTCOMES,
     PREDICTORS,
     Outcome,

@@ -1,5 +1,5 @@
-# R's figures for the simulated cohort of regression_data.py. From the project's root:
-#   python -m tests.analysis.regression_data | Rscript tests/analysis/regression_reference.R
+# R's figures for the simulated cohort of data.py. From the project's root:
+#   python -m tests.analysis.regression.data | Rscript tests/analysis/regression/reference.R
 suppressMessages({library(survival); library(metafor); library(mice); library(jsonlite)})
 all <- read.csv(file("stdin"))
 all[c("grade", "site")] <- lapply(all[c("grade", "site")], factor)
@@ -67,4 +67,4 @@ result$imputed_sites <- list(
 
 versions <- sapply(c("survival", "metafor", "mice", "mitml"), function(name) format(packageVersion(name)))
 result$made_with <- paste(c(R.version.string, paste(names(versions), versions)), collapse = ", ")
-writeLines(toJSON(result, digits = I(9), pretty = TRUE, auto_unbox = TRUE), "tests/analysis/regression_reference.json")
+writeLines(toJSON(result, digits = I(9), pretty = TRUE, auto_unbox = TRUE), "tests/analysis/regression/reference.json")

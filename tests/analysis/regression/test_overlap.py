@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from engine.findings import Refusal
-from tests.analysis.regression_data import Outcome, cohort, resampled, setting, with_gaps
+from tests.analysis.regression.data import Outcome, cohort, resampled, setting, with_gaps
 from tests.run.studies import NONE, cohort_study, run
 
 ROWS = 1000

@@ -5,7 +5,7 @@ import statsmodels.formula.api as smf
 
 from engine.cohort.cohort import open_cohort
 from engine.run.runner import run_study
-from tests.analysis.regression_data import Outcome, cohort, imputed_copies, setting
+from tests.analysis.regression.data import Outcome, cohort, imputed_copies, setting
 from tests.studies import regression, study_on
 
 

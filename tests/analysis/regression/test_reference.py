@@ -8,9 +8,9 @@ import pytest
 import statsmodels.api as sm
 from scipy import optimize, special
 
-from tests.analysis.regression_data import OUTCOMES, Outcome, cohort, imputed_copies, setting
+from tests.analysis.regression.data import OUTCOMES, Outcome, cohort, imputed_copies, setting
 
-R = json.loads(Path(__file__).with_name("regression_reference.json").read_text())
+R = json.loads(Path(__file__).with_name("reference.json").read_text())
 each_model = pytest.mark.parametrize("model", OUTCOMES)
 
 
