@@ -48,7 +48,9 @@ def _analysis_parts(results: Results, labels: Labels) -> AnalysisParts:
     """The one place that asks which kind of analysis ran."""
     if isinstance(record := results.record.analysis, RegressionRecord):
         return regression_parts(results, labels, record)
-    from engine.report.dif.sections import dif_methods, dif_sections, dif_summary
+    from engine.report.dif.methods import dif_methods
+    from engine.report.dif.sections import dif_sections
+    from engine.report.dif.summary import dif_summary
 
     findings, sections = [paragraph.text for paragraph in dif_summary(results)], dif_sections(results)
     if results.record.amputations:

@@ -9,10 +9,9 @@ from PySide6.QtWidgets import QWidget
 from engine.arrays import Row
 from engine.cohort.cohort import Cohort
 from engine.findings import refuse_if_blocked
-from engine.imputation.registry import descriptor
+from engine.report.labels import method_title
 from engine.sample.prepare import prepare
 from engine.simulation.amputation import amputation_preview, check_amputations
-from engine.study.methods import IMPUTING
 from engine.study.simulation import Amputation
 from engine.study.study import Study
 from engine.wording import listed
@@ -141,9 +140,13 @@ def _with_mechanism(study: Study, index: int, mechanism: str) -> Changes:
     return changes
 
 
+def _by_item(state: StudyState) -> bool:
+    return "item" in state.study.analysis.ROLES.values()
+
+
 def _for_the_undecided(state: StudyState, name: str | None) -> Changes:
     """In a regression every scenario needs a variable, and it is mostly the same one."""
-    scenarios = () if state.study.analysis.kind == "dif" else state.study.amputations
+    scenarios = () if _by_item(state) else state.study.amputations
     return {("amputations", index, "variable"): name for index, each in enumerate(scenarios) if not each.variable}
 
 
@@ -164,27 +167,23 @@ def _weights(editor: Editor, index: int) -> Ask:
     )
 
 
-def _method_title(label: str) -> str:
-    return "No imputation" if label == "none" else descriptor(label).short if label in IMPUTING else label
-
-
 def _scenario(editor: Editor, rows: Callable[[], list[Row]], index: int) -> QWidget:
     state, key, title = editor.state, ("amputations", index), f"Scenario {index + 1}"
     at = partial(editor.at, *key)
     mechanism = at("mechanism", also=lambda value: _with_mechanism(state.study, index, value))
 
-    def items() -> bool:
-        return state.study.analysis.kind == "dif"
+    def title_of(method: str) -> str:
+        return method_title(state.study, method)
 
     def method_options() -> list[Option]:
-        return [Option(each.label, _method_title(each.label)) for each in state.study.methods]
+        return [Option(each.label, title_of(each.label)) for each in state.study.methods]
 
     targets = editor.among(lambda: editor.used("predictor", "outcome", "item", "covariate", "input", "auxiliary"))
     variable = Picker(
         at("variable", also=partial(_for_the_undecided, state)),
         targets,
         editor.facts,
-        empty=lambda: "Each item in turn" if items() else "",
+        empty=lambda: "Each item in turn" if _by_item(state) else "",
     )
     fields = Fields(
         Ask("Remove values of", variable, "The variable in which gaps are made."),
@@ -198,7 +197,7 @@ def _scenario(editor: Editor, rows: Callable[[], list[Row]], index: int) -> QWid
             editor,
             (*key, "where"),
             "Among",
-            lambda: "The focal group" if items() else "Everyone",
+            lambda: "The focal group" if _by_item(state) else "Everyone",
             lambda: (
                 "To mimic a site that never measured it, choose that site and 100%."
                 if state.study.data.site_column
@@ -214,7 +213,7 @@ def _scenario(editor: Editor, rows: Callable[[], list[Row]], index: int) -> QWid
             Ask("Name", Typed(at("name"), TEXT, mechanism.get), "How the scenario appears in the results."),
             Ask(
                 "Methods",
-                Picker(at("methods").or_default(), method_options, many=True, empty="All", word=_method_title),
+                Picker(at("methods").or_default(), method_options, many=True, empty="All", word=title_of),
                 "From the Imputation page.",
             ),
         ),

@@ -1,9 +1,8 @@
 """A study's settings in a few plain lines for each step."""
 
-from engine.imputation.registry import descriptor
 from engine.regression.registry import FAMILIES
 from engine.report.cells import capitalised
-from engine.report.labels import MECHANISM_TITLES, rate_text
+from engine.report.labels import MECHANISM_TITLES, method_title, rate_text
 from engine.study.dif import Contrast, Dif
 from engine.study.methods import Imputing, Method
 from engine.study.regression import Regression
@@ -117,6 +116,5 @@ def _imputation(study: Study) -> list[str]:
 
 
 def _method(method: Method, study: Study) -> str:
-    if not isinstance(method, Imputing):
-        return study.analysis.UNIMPUTED_TITLE
-    return f"{descriptor(method.kind).short} with {counted(method.imputations, 'imputation')}"
+    title = method_title(study, method.kind)
+    return f"{title} with {counted(method.imputations, 'imputation')}" if isinstance(method, Imputing) else title

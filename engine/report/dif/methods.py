@@ -4,6 +4,7 @@ from engine.record.dif import DifRecord
 from engine.report.citations import cite
 from engine.report.document import Paragraph
 from engine.report.labels import Labels
+from engine.results import Results
 from engine.wording import counted, listed
 
 EFFECTS = {"uniform": "one shift for all thresholds", "thresholds": "a shift of each threshold"}
@@ -15,7 +16,10 @@ RULES = {
 }
 
 
-def dif_methods_text(record: DifRecord, labels: Labels) -> list[Paragraph]:
+def dif_methods(results: Results) -> list[Paragraph]:
+    record, labels = results.record.analysis, Labels(results)
+    if not isinstance(record, DifRecord):
+        return []
     return [Paragraph(part(record, labels)) for part in (_model, _categories, _anchors, _tests, _one_factor)]
 
 

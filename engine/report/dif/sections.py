@@ -1,19 +1,12 @@
 """The report's sections on item bias."""
 
-from engine.analysis.dif.record import dif_record
 from engine.report.dif import measurement, screening
 from engine.report.dif.comparisons import comparisons, other_methods
 from engine.report.dif.curves import curves_chart
 from engine.report.dif.diagram import path_diagram
-from engine.report.dif.methods import dif_methods_text
-from engine.report.dif.summary import dif_summary
 from engine.report.dif.thresholds import stress_charts
-from engine.report.document import Block, Paragraph, Section
-from engine.report.labels import Labels
+from engine.report.document import Block, Section
 from engine.results import Results
-from engine.study.dif import Dif
-
-__all__ = ["dif_methods", "dif_sections", "dif_summary"]
 
 
 def dif_sections(results: Results) -> list[Section]:
@@ -37,11 +30,3 @@ def dif_sections(results: Results) -> list[Section]:
         bias += [screening.methods_table(found, methods)] if len(methods) > 1 else []
         sections = {"Item bias": bias, "The model for item bias": model}
     return [Section(title, tuple(blocks)) for title, blocks in sections.items() if blocks]
-
-
-def dif_methods(results: Results) -> list[Paragraph]:
-    spec = results.study.analysis
-    assert isinstance(spec, Dif)
-    if "comparisons" not in results.tables:
-        return []
-    return dif_methods_text(dif_record(spec, results.tables), Labels(results))

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.report.dif.comparisons import ComparisonResults
 from engine.report.document import Chart, Drawing
-from engine.report.figures.plots import grid_height, legend, legend_height, paged, panels
+from engine.report.figures.plots import grid_height, legend, legend_height, paged, panels, view_name
 from engine.report.figures.style import GREY, INK, WIDTH, series
 from engine.report.frames import grouped, rows_of, table_of
 from engine.report.labels import rate_text
@@ -62,8 +62,8 @@ def _after_removal(estimates: list[tuple[ComparisonResults, list[EstimateRow]]])
                 for item, before in reference.items()
             ]
             names = {at: f"{rate_text(rate)} removed" for at, rate in rates.items()}
-            for number, (part, some) in enumerate(paged(every, MOST_PANELS).items() if shown and every else ()):
-                view = ", ".join(filter(None, [comparison.short, labels.scenario(scenario), part]))
+            for number, (part, some) in enumerate(paged(every, MOST_PANELS).items() if shown else ()):
+                view = view_name(comparison.short, labels.scenario(scenario), part)
                 views[view] = _drawing(comparison, some, names, 4 if len(some) > 6 else 3)
                 if number == 0:
                     firsts.append(view)
@@ -83,11 +83,11 @@ def _after_imputation(estimates: list[tuple[ComparisonResults, list[EstimateRow]
                 by_method = grouped(at, "method")
                 if by_method.keys() - _unimputed(comparison):
                     methods += by_method
-                    names |= {labels.method_index(method): labels.method(method) for method in by_method}
+                    names |= labels.legend(by_method)
                     others = {labels.method_index(method): found for method, found in by_method.items()}
                     every.append(ThresholdPanel(labels.scenario(*place), reference, others))
-            for part, some in paged(every, MOST_PANELS).items() if every else ():
-                view = ", ".join(filter(None, [comparison.short, labels.variable(item), part]))
+            for part, some in paged(every, MOST_PANELS).items():
+                view = view_name(comparison.short, labels.variable(item), part)
                 views[view], moved[view] = _drawing(comparison, some, names, 3), _largest_error(some)
         worst += [max(moved, key=moved.__getitem__)] if moved else []
     first = estimates[0][0]

@@ -6,7 +6,9 @@ import pytest
 from scipy import stats
 
 from engine.cohort.cohort import open_cohort
-from engine.report.dif.sections import dif_methods, dif_sections, dif_summary
+from engine.report.dif.methods import dif_methods
+from engine.report.dif.sections import dif_sections
+from engine.report.dif.summary import dif_summary
 from engine.report.document import Chart, Table
 from engine.report.figures.render import png_bytes
 from engine.run.archive import load_results, save_results
@@ -86,6 +88,18 @@ def test_the_methods_say_what_ran(screening):
     methods = words(dif_methods(screening))
     assert all(part in methods for part in ("probit", "group and age", "Trails $A$ were reversed", "purified", "D1"))
     assert "unverified" not in methods
+
+
+def test_the_methods_follow_the_record_and_not_the_settings(screening):
+    study = screening.study.changed({("analysis", "link"): "logit", ("analysis", "anchors"): "others"})
+    assert dif_methods(replace(screening, study=study)) == dif_methods(screening)
+
+
+def test_the_methods_say_when_a_covariate_was_not_used(tmp_path):
+    age = np.random.default_rng(7).normal(70, 6, 300)
+    columns = simulate(np.random.default_rng(6), 300, 4) | {"age": age, "months": 12 * age}
+    results = results_of(tmp_path, columns, {"covariates": ["age", "months"]})
+    assert "age and months (less any that were constant or implied by the others)" in words(dif_methods(results))
 
 
 def test_saved_results_give_the_same_words(screening, tmp_path):
