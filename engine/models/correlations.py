@@ -65,10 +65,10 @@ def normal_scores(column: Floats, terms: int) -> tuple[Floats, Floats]:
     return scores, hermite @ (density * np.diff(means))
 
 
-def invert_series(series: Floats, target: Floats, strongest: float = 1.0) -> Floats:
+def invert_series(series: Floats, target: Floats, strongest: float = 1.0, halvings: int = 24) -> Floats:
     """By bisection, the ρ at which a rising power series (terms × …, from ρ¹) reaches the target."""
     latent = np.zeros_like(target)
-    for step in strongest * 0.5 ** np.arange(1, 25):
+    for step in strongest * 0.5 ** np.arange(1, halvings + 1):
         implied = latent * np.polynomial.polynomial.polyval(latent, series, tensor=False)
         latent += step * np.sign(target - implied)
     return latent

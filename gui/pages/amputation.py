@@ -6,7 +6,6 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from engine.arrays import Row
 from engine.cohort.cohort import Cohort
 from engine.findings import refuse_if_blocked
 from engine.report.labels import method_title
@@ -14,6 +13,7 @@ from engine.sample.prepare import prepare
 from engine.simulation.amputation import amputation_preview, check_amputations
 from engine.study.simulation import Amputation
 from engine.study.study import Study
+from engine.tables.simulation import AmputationRow
 from engine.wording import listed
 from gui.forms.controls import Choice, Typed
 from gui.forms.editor import Changes, Editor, Option, fixed, free_name, percent
@@ -65,7 +65,7 @@ class AmputationPage(FormPage):
         )
         self.body.addStretch(1)
 
-    def _rows(self) -> list[Row]:
+    def _rows(self) -> list[AmputationRow]:
         return self._preview.value or []
 
     def _add(self) -> None:
@@ -82,14 +82,14 @@ def _relevant(study: Study) -> Study:
     return up_to_amputation(study).model_copy(update={"imputation": study.imputation})
 
 
-def _preview(study: Study, cohort: Cohort) -> list[Row]:
+def _preview(study: Study, cohort: Cohort) -> list[AmputationRow]:
     prepared = prepare(study, cohort)
     refuse_if_blocked(check_amputations(study, prepared))
     return amputation_preview(study, prepared)
 
 
-def _table(rows: list[Row]) -> list[list[str]]:
-    cells: dict[str, Callable[[Row], str]] = {
+def _table(rows: list[AmputationRow]) -> list[list[str]]:
+    cells: dict[str, Callable[[AmputationRow], str]] = {
         "Scenario": lambda row: MECHANISMS.get(row["scenario"]) or row["scenario"],
         "Compared by": lambda row: row["group"],
         "Variable": lambda row: row["variable"],
@@ -104,7 +104,7 @@ def _table(rows: list[Row]) -> list[list[str]]:
     return [list(cells), *([cell(row) for cell in cells.values()] for row in rows)]
 
 
-def _example(rows: list[Row], scenario: str, synthetic: bool) -> str:
+def _example(rows: list[AmputationRow], scenario: str, synthetic: bool) -> str:
     own = [row for row in rows if row["scenario"] == scenario]
     if not own:
         return ""
@@ -121,7 +121,7 @@ def _example(rows: list[Row], scenario: str, synthetic: bool) -> str:
     return f"{losses} {caveat}." if spared else losses
 
 
-def _losses(own: list[Row], first: Row, synthetic: bool) -> str:
+def _losses(own: list[AmputationRow], first: AmputationRow, synthetic: bool) -> str:
     alike = [row for row in own if (row["group"], row["item"]) == (first["group"], first["item"])]
     counts = listed((f"{row['removed']:,}" for row in alike), "or")
     text = f"{counts} of the {first['eligible']:,} eligible people will lose their {first['variable']}"
@@ -167,7 +167,7 @@ def _weights(editor: Editor, index: int) -> Ask:
     )
 
 
-def _scenario(editor: Editor, rows: Callable[[], list[Row]], index: int) -> QWidget:
+def _scenario(editor: Editor, rows: Callable[[], list[AmputationRow]], index: int) -> QWidget:
     state, key, title = editor.state, ("amputations", index), f"Scenario {index + 1}"
     at = partial(editor.at, *key)
     mechanism = at("mechanism", also=lambda value: _with_mechanism(state.study, index, value))

@@ -11,8 +11,9 @@ import numpy as np
 from scipy import special
 
 from engine.analysis.dif.battery import Battery
-from engine.analysis.dif.correlations import latent_correlations
-from engine.arrays import Floats, Mask
+from engine.arrays import Floats, Integers, Mask
+from engine.models.correlations import invert_series, normal_scores, pairwise_products
+from engine.models.mimic.responses import UNANSWERED
 from engine.sample.sample import Sample
 from engine.tables.dif import DependenceRow
 
@@ -20,6 +21,9 @@ NOTABLE = 0.2  # residual correlation from which a set is reported
 STRONG, NEARLY_THE_SAME = 0.35, 0.7
 TILT = 0.1  # a standardised loading that moves this much changes what the factor means
 CHANCE = 0.001
+MOST_ROWS = 20_000  # of each group; they give correlations to about 0.01
+FEWEST_PAIRS = 10
+SERIES_TERMS, HALVINGS = 30, 15
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ class FactorStructure:
 
 
 def structure(battery: Battery, sample: Sample) -> FactorStructure:
-    correlations, precision = latent_correlations(battery.cells, battery.answers(sample), sample.columns[battery.group])
+    correlations, precision = correlations_within_groups(battery.answers(sample), sample.columns[battery.group])
     known = precision > 0
     loadings = _loadings(correlations, known[None], _first_component(correlations))[0]
     loadings *= np.copysign(1, loadings.sum())
@@ -69,6 +73,24 @@ def structure(battery: Battery, sample: Sample) -> FactorStructure:
     return FactorStructure(
         bool(usable.sum() > 3), _dependent_sets(aligned, precision, np.abs(loadings), usable), contrary
     )
+
+
+def correlations_within_groups(answers: Integers, group: Floats) -> tuple[Floats, Floats]:
+    """Latent correlations and their rough inverse variances, both zero on the diagonal and where nothing is known."""
+    size = (len(answers), len(answers))
+    products, series = np.zeros(size), np.zeros((SERIES_TERMS, *size))
+    for level in (0, 1):
+        rows = np.flatnonzero(group == level)
+        if len(rows) > MOST_ROWS:
+            rows = np.random.default_rng(0).choice(rows, MOST_ROWS, replace=False)
+        columns = np.where(answers[:, rows] == UNANSWERED, np.nan, answers[:, rows])
+        scores, terms = map(np.array, zip(*(normal_scores(column, SERIES_TERMS) for column in columns), strict=True))
+        pairs, sums, _ = pairwise_products(scores)
+        enough = (pairs >= FEWEST_PAIRS) & ~np.eye(len(answers), dtype=bool)
+        products += enough * sums
+        series += enough * pairs * terms.T[:, :, None] * terms.T[:, None, :]
+    correlations = invert_series(series, products, halvings=HALVINGS)
+    return correlations, series[0] / np.maximum(1 - correlations**2, 0.2)
 
 
 def _dependent_sets(correlations: Floats, precision: Floats, plain: Floats, usable: Mask) -> list[Dependent]:

@@ -16,7 +16,7 @@ from engine.arrays import Floats, Integers
 from engine.findings import Log, Wording, named
 from engine.models.mimic.failure import DifFailure
 from engine.tables import Tables
-from engine.tables.common import Inference, PooledEstimate
+from engine.tables.common import Inference, PooledEstimate, WordedReason
 from engine.tables.dif import CurveRow, EffectRow, ImpactRow
 
 IMPACT_MODELS = ("ignoring DIF", "allowing for DIF")
@@ -37,7 +37,7 @@ def pooled_tables(fits: DifFits, battery: Battery, studied: Sequence[int], whole
         rows, reasons = pool(estimates, np.diagonal(covariances, axis1=1, axis2=2)).rows(), []
         for term, row, column in zip(terms, rows, estimates.T, strict=True):
             wording = _reason(battery, row, column, fits.failures[:, place], lacking)
-            reasons.append(reason := wording.text())
+            reasons.append(reason := WordedReason.of(wording))
             tables["estimates"].append(
                 {"item": item, "term": term, **row, "n": n, "imputations": imputations, "reason": reason}
             )
@@ -101,6 +101,6 @@ def _impact(impact: Floats, failures: Integers, battery: Battery) -> list[Impact
     for index, model in enumerate(IMPACT_MODELS):
         estimates, variances = impact[:, index, 0] / spreads, impact[:, index, 1] / spreads**2
         for (role, term), row, column in zip(terms, pool(estimates, variances).rows(), estimates.T, strict=True):
-            reason = _reason(battery, row, column, failures[:, index], DifFailure.ALIASED).text()
+            reason = WordedReason.of(_reason(battery, row, column, failures[:, index], DifFailure.ALIASED))
             rows.append({"model": model, "role": role, "term": term, **_inference(row), "reason": reason})
     return rows

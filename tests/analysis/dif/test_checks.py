@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from engine.analysis.dif.checks import categories_preview, check_dif
-from engine.analysis.dif.correlations import latent_correlations
-from engine.models.mimic.responses import ItemCells
+from engine.analysis.dif.dependence import correlations_within_groups
 from engine.study.preparation import Derived
 from engine.study.study import Study
 from tests.validation.dif_data import set_up, simulate
@@ -30,7 +29,7 @@ def test_latent_correlations_are_recovered_within_groups_from_coarse_incomplete_
     answers = np.array([columns[f"item{number}"] for number in (1, 2, 3)], dtype=np.int16)
     answers[0, :5000] = -1
     standard = np.array([2.5, 2, -0.7]) / np.hypot([2.5, 2, -0.7], 1)
-    found = latent_correlations(ItemCells(np.array([3, 3, 3])), answers, columns["group"])[0]
+    found = correlations_within_groups(answers, columns["group"])[0]
     assert found == pytest.approx(np.outer(standard, standard) * (1 - np.eye(3)), abs=0.02)
 
 
