@@ -11,6 +11,7 @@ from engine.arrays import Integers, Mask
 from engine.findings import Argument, Finding, Key, Message, Weight, Wording, named
 from engine.regression.estimation import Failure
 from engine.regression.terms import Term
+from engine.tables.common import WordedReason
 from engine.wording import listed, quoted
 
 PREDICTORS: Key = ("analysis", "predictors")
@@ -31,8 +32,7 @@ class Cause:
         return Cause(opening + self.template, self.arguments.union(arguments.items()), self.separation)
 
     def sentence(self) -> str:
-        text = Wording(self.template, dict(self.arguments)).text()
-        return f"{text[0].upper()}{text[1:]}."
+        return WordedReason.of(Wording(f"{self.template[0].upper()}{self.template[1:]}.", dict(self.arguments)))
 
 
 @dataclass(frozen=True)
