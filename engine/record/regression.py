@@ -40,6 +40,7 @@ class RegressionRecord:
     time: str | None
     predictors: tuple[str, ...]
     exposure: str
+    exposure_named: bool  # by the study; otherwise it is the first predictor
     site: str | None
     sites: str | None  # how sites were combined, "common" or "random"; None for one model of all rows
     robust: bool

@@ -116,6 +116,7 @@ def regression_record(
         time=spec.time,
         predictors=spec.predictors,
         exposure=spec.exposure or spec.predictors[0],
+        exposure_named=bool(spec.exposure),
         site=site,
         sites=spec.sites,
         robust=spec.robust,
