@@ -16,7 +16,7 @@ from engine.sample.sites import missing_by_site
 from engine.study.study import Study
 from gui.forms.editor import percent
 from gui.forms.live import Live
-from gui.forms.tables import LEFT, Cells, Index, Role, Table
+from gui.forms.tables import LEFT, CellModel, CellTable, Index, Role
 from gui.project.state import StudyState
 from gui.widgets.layout import tooltip
 from gui.widgets.theme import colours
@@ -25,7 +25,7 @@ MEASURED_ROWS, MEASURED_COLUMNS = 12, 60  # the rest keep the default width, so 
 WIDEST = 240
 
 
-class _Preview(Cells):
+class _Preview(CellModel):
     source: Source | None = None
 
     def text(self, row: int, column: int) -> str:
@@ -46,19 +46,19 @@ class _RowNames(QHeaderView):
         return QSize(self.room, 0)
 
 
-class _Sized(Table):
+class _Sized(CellTable):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._row_names = _RowNames(Qt.Orientation.Vertical, self)
         self._row_names.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self._row_names.setDefaultSectionSize(self.verticalHeader().defaultSectionSize())
         self.setVerticalHeader(self._row_names)
-        self.setSelectionBehavior(Table.SelectionBehavior.SelectItems)
+        self.setSelectionBehavior(CellTable.SelectionBehavior.SelectItems)
         self.setMinimumHeight(self.height_for(5))
         self.horizontalHeader().setDefaultSectionSize(130)
         self.verticalHeader().show()
 
-    def fit_columns(self, cells: Cells, longest_row_name: str) -> None:
+    def fit_columns(self, cells: CellModel, longest_row_name: str) -> None:
         width = self.fontMetrics().horizontalAdvance
         self._row_names.room = min(width(longest_row_name) + 24, WIDEST)
         self.updateGeometries()
@@ -108,7 +108,7 @@ def gaps_by_site(study: Study, cohort: Cohort) -> Gaps | None:
     return Gaps(sites, sorted(shares.items(), key=lambda entry: (1 not in entry[1], not any(entry[1]))))
 
 
-class _Map(Cells):
+class _Map(CellModel):
     gaps = Gaps({}, [])
 
     def _share(self, row: int, column: int) -> float:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QHeaderView, QWidget
 
 from gui.forms.editor import Setting
 from gui.forms.live import Live, named
-from gui.forms.tables import NamesAndFacts, Table
+from gui.forms.tables import CellTable, NamesAndFacts
 from gui.widgets.layout import button, column, row
 
 TALLEST = 6  # rows
@@ -27,7 +27,7 @@ class LevelOrder(QWidget, Live):
         self._order, self._counts = order, counts
         self._cells = _Levels(self)
         self._cells.reshape(0, ("Category", "Rows"))
-        self.table = Table("Categories in order")
+        self.table = CellTable("Categories in order")
         self.table.setModel(self._cells)
         self.table.horizontalHeader().hide()
         self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)

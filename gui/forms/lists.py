@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QHeaderView, QLineEdit, QSizePolicy,
 from engine.wording import listed
 from gui.forms.editor import Option, Options, Setting, option_text
 from gui.forms.live import Live, Text, text_of
-from gui.forms.tables import Index, NamesAndFacts, Role, Table
+from gui.forms.tables import CellTable, Index, NamesAndFacts, Role
 from gui.widgets.dropdown import Dropdown
 from gui.widgets.layout import button, column, label, row, tooltip
 
@@ -32,7 +32,7 @@ def matching(options: Sequence[Option], search: str) -> Sequence[Option]:
 class SearchBox(QLineEdit):
     """The down arrow goes on to the list."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: CellTable) -> None:
         super().__init__()
         self._table = table
         self.setPlaceholderText("Search by name or label")
@@ -64,7 +64,7 @@ class _Listed(NamesAndFacts):
         return super().data(index, role)
 
 
-class _Rows(Table):
+class _Rows(CellTable):
     """A click anywhere on a row, Space or Enter chooses it; with Shift, every row since the last one."""
 
     chosen = Signal(int, int)

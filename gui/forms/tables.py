@@ -18,7 +18,7 @@ LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
-class Cells(QAbstractTableModel):
+class CellModel(QAbstractTableModel):
     """Subclasses give `text`, and may colour a cell with a name from the theme."""
 
     def __init__(self, parent: QObject) -> None:
@@ -70,7 +70,7 @@ class Cells(QAbstractTableModel):
         return None
 
 
-class Table(QTableView):
+class CellTable(QTableView):
     def __init__(self, name: str = "") -> None:
         super().__init__()
         self.setAccessibleName(name)
@@ -93,7 +93,7 @@ class Table(QTableView):
         return above + rows * self.verticalHeader().defaultSectionSize() + 2 * self.frameWidth() + 2
 
 
-class NamesAndFacts(Cells):
+class NamesAndFacts(CellModel):
     """Two columns, of which the second stays in the background."""
 
     def ink(self, row: int, column: int) -> str:
@@ -103,14 +103,14 @@ class NamesAndFacts(Cells):
         return RIGHT if column else LEFT
 
 
-class _Texts(Cells):
+class _Texts(CellModel):
     cells: Sequence[Sequence[str]] = ()
 
     def text(self, row: int, column: int) -> str:
         return self.cells[row][column]
 
 
-class TextTable(Table, Live):
+class TextTable(CellTable, Live):
     """Rows to read, as tall as they need up to `tallest`. The first row of `content` holds the headings."""
 
     def __init__(self, name: str, content: Callable[[], Sequence[Sequence[str]]], tallest: int = 8) -> None:

@@ -11,7 +11,7 @@ from engine.findings import Finding, Weight
 from gui.forms.editor import Editor, Option, percent
 from gui.forms.lists import SearchBox, matching
 from gui.forms.live import Live, named
-from gui.forms.tables import LEFT, Cells, Table
+from gui.forms.tables import LEFT, CellModel, CellTable
 from gui.forms.values import values_text
 from gui.widgets.layout import button, column, row
 
@@ -28,7 +28,7 @@ def needs_a_look(column: Column) -> bool:
     return any(finding.weight != Weight.NOTE for finding in concerns(column))
 
 
-class _Variables(Cells):
+class _Variables(CellModel):
     def __init__(self, parent: QObject, editor: Editor) -> None:
         super().__init__(parent)
         self._editor = editor
@@ -65,12 +65,12 @@ class VariableTable(QWidget, Live):
         self._placing = False
         self._cells = _Variables(self, editor)
         self._cells.reshape(0, HEADINGS)
-        self.table = Table("Variables")
+        self.table = CellTable("Variables")
         self.table.setModel(self._cells)
         # To paint itself, a header asks the model about every selected row.
         self.table.horizontalHeader().setSelectionModel(QItemSelectionModel(self._cells, self))
         self.table.horizontalHeader().setSectionsClickable(False)
-        self.table.setSelectionMode(Table.SelectionMode.ExtendedSelection)
+        self.table.setSelectionMode(CellTable.SelectionMode.ExtendedSelection)
         self.table.horizontalHeader().setSectionResizeMode(VALUES, QHeaderView.ResizeMode.Stretch)
         self.search = named(SearchBox(self.table), "Search the variables")
         self._doubtful = button("", self._filter)

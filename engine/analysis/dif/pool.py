@@ -46,10 +46,10 @@ def pooled_tables(fits: DifFits, battery: Battery, studied: Sequence[int], whole
         if fits.sizes is not None and fits.curves is not None:
             kept = np.flatnonzero([not reason for reason in reasons])
             test = joint_test(estimates[:, kept], covariances[:, kept][:, :, kept])
-            reason = messages.REASONS[DifFailure.NO_STANDARD_ERROR] if len(kept) else reasons[0]
-            reason = "" if np.isfinite(test["p"]) else reason
-            tables["tests"].append({"item": item, "term": "thresholds", **test, "p_adjusted": np.nan, "reason": reason})
-            tables["effects"].append(_effect(fits.sizes[:, place] * (1 if len(kept) else np.nan), scale, reason))
+            unmade = messages.REASONS[DifFailure.NO_STANDARD_ERROR] if len(kept) else reasons[0]
+            why = "" if np.isfinite(test["p"]) else unmade
+            tables["tests"].append({"item": item, "term": "thresholds", **test, "p_adjusted": np.nan, "reason": why})
+            tables["effects"].append(_effect(fits.sizes[:, place] * (1 if len(kept) else np.nan), scale, why))
             tables["curves"] += _curves(item, fits.curves[:, place]) if len(kept) else []
     if whole:
         adjusted = benjamini_hochberg(np.array([test["p"] for test in tables["tests"]]))
