@@ -179,16 +179,14 @@ def sentence(text: str) -> str:
     return capitalised(text) + ("." if text and not text.endswith(".") else "")
 
 
-def row(cells: Iterable[Cell | str], role: Literal["plain", "group", "level"] = "plain", width: int = 0) -> TableRow:
-    """Text becomes cells, and empty cells fill the row to `width`."""
-    made = [cell if isinstance(cell, Cell) else Cell(cell) for cell in cells]
-    return TableRow((*made, *[EMPTY] * (width - len(made))), role)
+def row(cells: Iterable[Cell | str], role: Literal["plain", "group", "level"] = "plain") -> TableRow:
+    return TableRow(tuple(cell if isinstance(cell, Cell) else Cell(cell) for cell in cells), role)
 
 
 def table(name: str, title: str, headings: Iterable[Heading | str], rows: Iterable[TableRow], *footnotes: str) -> Table:
     """Text becomes headings, the first on the left. Short rows are filled out, and empty footnotes left out."""
     made = [Heading(h, "right" if at else "left") if isinstance(h, str) else h for at, h in enumerate(headings)]
-    filled = [row(each.cells, each.role, len(made)) for each in rows]
+    filled = [row([*each.cells, *[EMPTY] * (len(made) - len(each.cells))], each.role) for each in rows]
     return Table(name, title, tuple(made), tuple(filled), tuple(filter(None, footnotes)))
 
 

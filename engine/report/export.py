@@ -30,7 +30,7 @@ FORMATS = {suffix: document.title for suffix, document in DOCUMENTS.items()}
 FORMATS |= {"csv": "CSV tables", "figures": "Figures (PNG, SVG and PDF)"}
 _IMAGE_SUFFIXES = ("png", "svg", "pdf")
 
-Progress = Callable[[float, str], None]
+ExportProgress = Callable[[float, str], None]
 """Told the fraction done and what is next. It may raise to stop the export between two files."""
 
 
@@ -45,7 +45,7 @@ def planned_files(results: Results, report: Report, folder: Path, formats: Colle
 
 
 def export(
-    results: Results, report: Report, folder: Path, formats: Collection[str], progress: Progress | None = None
+    results: Results, report: Report, folder: Path, formats: Collection[str], progress: ExportProgress | None = None
 ) -> list[Path]:
     """Each file is written whole or not at all."""
     steps: list[tuple[str, Callable[[], None]]] = []

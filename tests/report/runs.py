@@ -110,6 +110,24 @@ def simulation():
 
 
 @cache
+def curved():
+    interactions = [{"variable": "age", "by": "smoker"}]
+    analysis = regression("died", ("age", "smoker"), "cox", time="years", splines={"age": 3}, interactions=interactions)
+    return run(cohort(gaps=()), analysis=analysis, methods=[NONE], variables={"age": {"label": "Age"}})
+
+
+@cache
+def screening():
+    """Two of its items are nearly the same."""
+    columns = battery(600)
+    columns["item4"] = np.where(np.arange(600) % 10, columns["item3"], columns["item0"])
+    items = [f"item{at}" for at in range(5)]
+    return run(
+        columns, analysis={"kind": "dif", "items": items, "groups": {"female": 1}, "anchors": "others"}, methods=[NONE]
+    )
+
+
+@cache
 def awkward():
     """Text that could pass for markup, mathematics or a formula, as title, label, level, site and method."""
     columns = cohort(900)

@@ -9,7 +9,7 @@ from engine.analysis.regression.analysis import RegressionAnalysis
 from engine.findings import Wording, named
 from engine.report.build import build_report
 from engine.report.document import Table
-from engine.report.figures.render import draw_figure
+from engine.report.figures.render import laid_out
 from engine.report.labels import Labels
 from engine.report.sections.summary import imputations_needed
 from engine.run.archive import load_results, save_results
@@ -103,7 +103,7 @@ def test_a_report_survives_fits_that_fail_whole(monkeypatch, keys, only_imputed)
     assert_well_formed(report)
     assert "failed unexpectedly" in runs.words(results, "Summary", "attention")
     for chart in runs.charts(report):
-        draw_figure(next(iter(chart.printed_views.values())))
+        laid_out(next(iter(chart.printed_views.values())))
 
 
 def test_table_one_agrees_with_the_data():
@@ -326,3 +326,38 @@ def test_the_summary_counts_the_rows_left_out():
     text = runs.words(runs.run(columns, analysis=BATTERY, methods=[runs.NONE]), "Summary")
     assert text.startswith("30 of the 300 rows in the data were left out")
     assert "left out" not in runs.words(runs.everyday(), "Summary")
+
+
+def test_each_of_several_analyses_has_its_own_sections_under_its_name():
+    analyses = [runs.logistic("smoker", name="Model 1"), runs.logistic("smoker", "bmi", name="Model 2")]
+    analyses.append(runs.regression("score", ("age",), name="Score"))
+    results = runs.run(runs.cohort(), analysis=analyses, methods=[runs.NONE, runs.MICE])
+    report = runs.report_of(results)
+    titles = [section.title for section in report.sections]
+    assert [title for title in titles if "Regression" in title] == [f"{a['name']}: Regression" for a in analyses]
+    assert titles[-2:] == ["References", "Repeating this run"]
+    assert len({chart.name for chart in runs.charts(report)}) == len(runs.charts(report))
+    estimates = results.tables["estimates"].set_index(["analysis", "method", "term"])["estimate"]
+    for number, name in enumerate(("Model 1", "Model 2"), 1):
+        odds = np.exp(estimates[name, "none", "smoker=yes"])
+        assert runs.line(runs.named(results, f"regression-of-{number}"), "yes")[1].startswith(f"{odds:.2f} (")
+    assert "“Model 2” and “Model 1” used the same rows" in runs.words(results, "Model 1: Methods")
+    assert "linear regression on age" in runs.words(results, "Score: Methods")
+    assert "same rows" not in runs.words(results, "Score: Methods")
+
+
+def test_the_methods_text_follows_the_record_and_not_the_settings():
+    results = runs.curved()
+    changes = {("analysis", "model"): "linear", ("analysis", "robust"): True, ("analysis", "splines"): None}
+    text = runs.words(replace(results, study=results.study.changed(changes)), "Methods")
+    assert text == runs.words(results, "Methods")
+    assert "Cox regression" in text and "spline of Age has knots" in text
+
+
+def test_a_reason_names_its_variable_by_its_label():
+    columns = runs.cohort(gaps=())
+    columns["died"][columns["smoker"] == "yes"] = 0
+    results = runs.run(
+        columns, analysis=runs.logistic(), methods=[runs.NONE], variables={"smoker": {"label": "Smoking"}}
+    )
+    assert "“Smoking” predicts the outcome perfectly" in " ".join(runs.named(results, "regression").footnotes)

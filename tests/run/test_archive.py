@@ -28,7 +28,8 @@ def test_saved_results_open_as_they_were_but_without_people(tmp_path, make, sett
     (tmp_path / "cohort.csv").unlink()
     opened = load_results(tmp_path / "results.lacuna")
     assert_same_tables(results, opened)
-    assert (opened.study, opened.variables, opened.provenance) == (results.study, results.variables, results.provenance)
+    assert (opened.study, opened.analyses, opened.provenance) == (results.study, results.analyses, results.provenance)
+    assert opened.wordings == results.wordings
     assert not opened.people.imputations and opened.people.abilities is None
 
 

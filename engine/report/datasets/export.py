@@ -73,9 +73,7 @@ def write_abilities(results: Results, cohort: Cohort, path: Path) -> None:
 
 
 def _check(results: Results, cohort: Cohort, path: Path) -> None:
-    data = results.study.data
-    inputs = [Path(file) for file in (data.file, *data.files.values()) if file]
-    if path.exists() and any(file.exists() and file.samefile(path) for file in inputs):
+    if path.exists() and any(file.exists() and file.samefile(path) for file in results.study.data.paths):
         message = f"{quoted(path.name)} holds the study's data, which Lacuna never changes. Choose another name."
         raise Refusal(refusal("input-file", message))
     if sorted(results.provenance.fingerprints.values()) != sorted(cohort.source.fingerprints.values()):

@@ -15,7 +15,6 @@ from engine.sample.columns import study_columns
 from engine.sample.completed import Completed
 from engine.sample.derived import derivation
 from engine.sample.identifiers import is_identifier_or_text
-from engine.study.dif import Dif
 from engine.study.study import Study
 from engine.wording import level_text
 
@@ -68,7 +67,7 @@ def imputed_fields(study: Study, cohort: Cohort, completed: Completed) -> Iterat
     columns = study_columns(study, cohort)
     derived = {spec.name: spec for spec in study.derived}
     # Within a comparison, a gap in another grouping variable was given a level of its own.
-    as_read = set(study.analysis.groups) - {sample.group} if isinstance(study.analysis, Dif) else set()
+    as_read = {name for name, role, _ in study.analysis.uses() if role == "group" and name != sample.group}
     made: dict[str, tuple[Variable, Floats]] = {}
     for name in dict.fromkeys([*cohort, *columns, *sample.columns]):
         if name in sample.columns and name not in as_read:

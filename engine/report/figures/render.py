@@ -15,17 +15,11 @@ PRINT_DPI = 300
 matplotlib.rcParams.update(SETTINGS)
 
 
-def draw_figure(drawing: Drawing) -> Figure:
-    """A figure that lays itself out again whenever it is drawn. A drawing may switch that off."""
+def laid_out(drawing: Drawing) -> Figure:
+    """A figure with its layout fixed, to be saved in several formats."""
     figure = Figure((drawing.width, drawing.height), layout="constrained")
     FigureCanvasAgg(figure)
     drawing.draw(figure)
-    return figure
-
-
-def laid_out(drawing: Drawing) -> Figure:
-    """A figure with its layout fixed, to be saved in several formats."""
-    figure = draw_figure(drawing)
     if engine := figure.get_layout_engine():
         engine.execute(figure)
     figure.set_layout_engine(None)

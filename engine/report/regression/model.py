@@ -45,7 +45,7 @@ class Model:
     def leading_terms(self) -> list[str]:
         """What the study is about: the exposure or, if none is named, a predictor that loses values."""
         amputed = [amputation.variable for amputation in self.results.record.amputations]
-        terms = self.terms(*amputed) if amputed and not getattr(self.results.study.analysis, "exposure", None) else []
+        terms = self.terms(*amputed) if amputed and not self.record.exposure_named else []
         return (terms or self.terms(self.record.exposure))[:MOST_TERMS_SHOWN]
 
     @property

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from engine.arrays import Floats
 from engine.regression.terms import INTERCEPT
@@ -19,7 +19,7 @@ from engine.report.figures.style import INK, WIDTH, series
 from engine.report.frames import distinct, grouped, indexed, records, table_of
 from engine.report.regression.model import Model
 from engine.report.sections.amputation import failure_table
-from engine.report.sections.measures import Measure, Measures, measures
+from engine.report.sections.measures import Measure, Performance, measures
 from engine.tables.simulation import TruthRow
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ _MOST_SCENARIOS_PRINTED = 3
 _FEWEST_FOR_A_CURVE = 10
 
 
-def _scenarios(model: Model) -> dict[str, list[Measures]]:
+def _scenarios(model: Model) -> dict[str, list[Performance]]:
     """Each scenario's measures by term, after those of the same data before removal."""
     measured = grouped(measures(model.results, "term"), "scenario", "rate")
     reference = measured.pop(("reference", None), [])
@@ -39,13 +39,13 @@ def _scenarios(model: Model) -> dict[str, list[Measures]]:
     return {model.labels.scenario(*scenario): reference + rows for scenario, rows in measured.items()}
 
 
-def method_title(model: Model, row: Measures) -> str:
+def method_title(model: Model, row: Performance) -> str:
     if row["scenario"] != "reference":
         return model.labels.method(row["method"])
     return model.labels.scenario("reference") if model.results.record.amputations else "Complete data"
 
 
-def _series(model: Model, row: Measures) -> int:
+def _series(model: Model, row: Performance) -> int:
     return model.labels.reference_index if row["scenario"] == "reference" else model.labels.method_index(row["method"])
 
 
@@ -62,7 +62,7 @@ def simulation_blocks(model: Model) -> Iterator[Block]:
 
 
 def _performance_table(
-    model: Model, name: str, scenario: str, measured: list[Measures], truth: dict[str, float]
+    model: Model, name: str, scenario: str, measured: list[Performance], truth: dict[str, float]
 ) -> Table:
     # The sites' own intercepts are no estimands, and there may be dozens.
     measured = [row for row in measured if row["term"] in (*model.terms(), INTERCEPT)]
@@ -93,7 +93,7 @@ def _performance_table(
     return cells.table(name, f"Performance: {scenario}", ["Term and method", *headings], rows, note, *marks)
 
 
-def _performance(row: Measures, decimals: int) -> list[Cell]:
+def _performance(row: Performance, decimals: int) -> list[Cell]:
     def shown(measure: Measure, places: int = decimals, factor: float = 1) -> Cell:
         cell = cells.with_error(factor * measure.value, factor * measure.mcse, places)
         return cell if measure.used == row["bias"].used else replace(cell, text=f"{cell.text} n = {measure.used:,.0f}")
@@ -103,8 +103,8 @@ def _performance(row: Measures, decimals: int) -> list[Cell]:
     return [*accuracy, shown(row["empirical_se"]), shown(row["model_se"]), shown(row["coverage"], 1, 100)]
 
 
-def _bias_chart(model: Model, measured: dict[str, list[Measures]]) -> Chart:
-    def points(row: Measures) -> Iterator[Point]:
+def _bias_chart(model: Model, measured: dict[str, list[Performance]]) -> Chart:
+    def points(row: Performance) -> Iterator[Point]:
         bias, coverage, look = row["bias"], row["coverage"], _series(model, row)
         yield Point(bias.value, bias.value - Z * bias.mcse, bias.value + Z * bias.mcse, look)
         lower, upper = _wilson(coverage.value, coverage.used)
@@ -134,34 +134,24 @@ def _wilson(share: float, count: float) -> tuple[float, float]:
     return (centre - margin) / (count + Z**2), (centre + margin) / (count + Z**2)
 
 
-def _distribution_chart(model: Model, measured: dict[str, list[Measures]], truth: dict[str, float]) -> Chart:
-    estimates = table_of(model.results, "estimates")
+def _distribution_chart(model: Model, measured: dict[str, list[Performance]], truth: dict[str, float]) -> Chart:
     runs = {scenario: list(indexed(rows, "scenario", "method").values()) for scenario, rows in measured.items()}
     names = {_series(model, row): method_title(model, row) for rows in runs.values() for row in rows}
     views: dict[str, dict[str, Drawing]] = {}
-    for term in model.terms():
-        views[model.labels.term(term)] = parts = {}
-        for part, titles in paged(list(runs), 6).items():
-            shown, columns = {title: runs[title] for title in titles}, min(len(titles), 2)
-            height = 0.3 + legend_height(list(names.values())) + grid_height(titles, columns, 1.9)
-            draw = partial(_draw_distributions, model, estimates, term, truth[term], shown, names)
-            parts[part] = Drawing(draw, WIDTH, height)
+    for term, (part, titles) in product(model.terms(), paged(list(runs), 6).items()):
+        height = 0.3 + legend_height(list(names.values())) + grid_height(titles, min(len(titles), 2), 1.9)
+        draw = partial(_draw_distributions, model, term, truth[term], {title: runs[title] for title in titles}, names)
+        views.setdefault(model.labels.term(term), {})[part] = Drawing(draw, WIDTH, height)
     caption = "Smoothed densities of the estimates over the repetitions. The vertical line is the true value."
     caption = cells.joined(caption, *model.labels.method_notes(model.results.record.imputations))
-    printed = [model.labels.term(term) for term in model.leading_terms]
+    printed = map(model.labels.term, model.leading_terms)
     return chart_of("sampling-distributions", "Sampling distributions", caption, views, "Term", printed)
 
 
 def _draw_distributions(
-    model: Model,
-    estimates: pd.DataFrame,
-    term: str,
-    truth: float,
-    shown: dict[str, list[Measures]],
-    names: dict[int, str],
-    figure: "Figure",
+    model: Model, term: str, truth: float, shown: dict[str, list[Performance]], names: dict[int, str], figure: "Figure"
 ) -> None:
-    estimates = estimates[(estimates["term"] == term) & estimates["estimate"].notna()]
+    estimates = table_of(model.results, "estimates", term=term).dropna(subset="estimate")
     low, high = np.quantile([truth, *estimates["estimate"]], [0.002, 0.998])
     margin = 0.15 * (high - low) or 1
     grid = np.linspace(min(low, truth) - margin, max(high, truth) + margin, 240)

@@ -10,7 +10,7 @@ from engine.report.frames import grouped, records
 from engine.report.regression.contrasts import by_contrast, contrast_title
 from engine.report.regression.model import MOST_TERMS_SHOWN, Model
 from engine.report.regression.simulation import method_title
-from engine.report.sections.measures import MOST_METHODS, Measure, Measures, highest_rates, measures
+from engine.report.sections.measures import MOST_METHODS, Measure, Performance, highest_rates, measures
 from engine.tables.common import EstimateRow, JointTestRow, MissingRow
 from engine.tables.regression import ContrastRow, HeterogeneityRow, ObservedOutcomeRow, SiteRow
 from engine.wording import counted, listed
@@ -130,7 +130,7 @@ def simulation_findings(model: Model) -> Iterator[str]:
             yield f"{place}: {_performance(members)}"
 
 
-def _performance(rows: list[Measures]) -> str:
+def _performance(rows: list[Performance]) -> str:
     if not all(known(row["coverage"].value) and known(row["bias"].value) for row in rows):
         return "not estimable."
     if all(known(row["relative_bias"].value) for row in rows):
@@ -142,7 +142,7 @@ def _performance(rows: list[Measures]) -> str:
     return cells.joined(f"{bias}; coverage {coverage}.", *faults)
 
 
-def _faults(row: Measures) -> Iterator[str]:
+def _faults(row: Performance) -> Iterator[str]:
     """Only those that Monte Carlo error cannot explain. The margin is strict, as many are judged at once."""
     margin, (low, high) = special.stdtrit(row["bias"].used - 1, 0.995), _TOLERATED_COVERAGE
     if abs(row["relative_bias"].value) - margin * row["relative_bias"].mcse > _TOLERATED_BIAS:

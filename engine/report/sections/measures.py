@@ -19,7 +19,7 @@ class Measure(NamedTuple):
     used: int
 
 
-class Measures(SummaryRow):
+class Performance(SummaryRow):
     """A stress test has the first four, and a simulation `failures` and the rest."""
 
     median_error: Measure
@@ -35,7 +35,7 @@ class Measures(SummaryRow):
     coverage: Measure
 
 
-def measures(results: Results, by: str = "") -> list[Measures]:
+def measures(results: Results, by: str = "") -> list[Performance]:
     """Over everything, or by group, item or term."""
     overall = {place: "" for place in PLACES if place != by}
     chosen = [row for row in records(results, SummaryRow, **overall) if not by or row.get(by)]
@@ -46,7 +46,7 @@ def measures(results: Results, by: str = "") -> list[Measures]:
     return wide
 
 
-def highest_rates(measured: list[Measures]) -> Iterator[list[Measures]]:
+def highest_rates(measured: list[Performance]) -> Iterator[list[Performance]]:
     """Each of the first scenarios at its highest rate."""
     amputed = [row for row in measured if known(row["rate"])]
     for rows in list(grouped(amputed, "scenario").values())[:_MOST_SCENARIOS]:

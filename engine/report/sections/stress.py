@@ -15,7 +15,7 @@ from engine.report.figures.plots import chart_of, paged, view_name
 from engine.report.frames import distinct, grouped, indexed
 from engine.report.labels import Labels, rate_text
 from engine.report.sections.amputation import failure_table
-from engine.report.sections.measures import MOST_METHODS, PLACES, Measures, highest_rates, measures
+from engine.report.sections.measures import MOST_METHODS, PLACES, Performance, highest_rates, measures
 from engine.results import Results
 from engine.wording import counted, listed
 
@@ -48,7 +48,7 @@ class StressTest:
         paired = estimates[~is_reference].merge(reference, "left", list(PLACES))
         return paired.assign(error=paired["estimate"] - paired["reference"])
 
-    def findings(self, measured: list[Measures], subject: str) -> Iterator[str]:
+    def findings(self, measured: list[Performance], subject: str) -> Iterator[str]:
         for rows in highest_rates(measured):
             made = [row for row in rows if known(row["median_error"].value)][:MOST_METHODS]
             errors = listed(
@@ -87,7 +87,7 @@ class StressTest:
             yield self.place_table(by_group, "group", self.labels.group)
         yield self.place_table(measures(self.results, "item"), "item", self.labels.variable)
 
-    def overall_table(self, measured: list[Measures], subject: str = "") -> Table:
+    def overall_table(self, measured: list[Performance], subject: str = "") -> Table:
         rows, decimals = [], _decimals(measured)
         for scenario, members in grouped(measured, "scenario", "rate").items():
             rows.append(cells.row([self.labels.scenario(*scenario)], "group"))
@@ -102,7 +102,7 @@ class StressTest:
             "errors", title, ["Scenario and method", *titles], rows, f"{self.error} {_FLIPPED}", *self.marks
         )
 
-    def place_table(self, measured: list[Measures], place: str, label: Callable[[str], str]) -> Table:
+    def place_table(self, measured: list[Performance], place: str, label: Callable[[str], str]) -> Table:
         # Each term has its own unit; items and groups share one.
         decimals = {
             name: _decimals(own if place == "term" else measured) for name, own in grouped(measured, place).items()
@@ -152,7 +152,7 @@ class StressTest:
         return chart_of("errors-by-group", "Errors by grouping variable", caption, views, "Method", printed)
 
     def method_charts(
-        self, subsets: dict[str, tuple[list[Measures], pd.DataFrame]], printed: list[str], switch: str
+        self, subsets: dict[str, tuple[list[Performance], pd.DataFrame]], printed: list[str], switch: str
     ) -> Iterator[Chart]:
         boxes, flips, names = {}, {}, self.labels.legend(self.methods)
         for name, (measured, errors) in subsets.items():
@@ -168,17 +168,17 @@ class StressTest:
         caption = cells.joined(_FLIPPED, *self.marks)
         yield chart_of("flips-by-method", "Inferences flipped, by method", caption, flips, switch, printed)
 
-    def _flips(self, row: Measures) -> Point:
+    def _flips(self, row: Performance) -> Point:
         share, series = row["flipped"].value, self.labels.method_index(row["method"])
         return Point(100 * share, 0, 100 * share, series, text=cells.percent(share).text)
 
 
-def _decimals(rows: Sequence[Measures]) -> int:
+def _decimals(rows: Sequence[Performance]) -> int:
     """One precision for errors that are compared with each other."""
     return cells.decimals_for(cells.largest(row["median_absolute_error"].value for row in rows), least=3)
 
 
-def _error_cells(row: Measures | None, decimals: int) -> tuple[Cell, Cell]:
+def _error_cells(row: Performance | None, decimals: int) -> tuple[Cell, Cell]:
     if not row:
         return cells.EMPTY, cells.EMPTY
     if not known(row["median_error"].value):

@@ -69,7 +69,7 @@ def spans_table(row: TableRow) -> bool:
 
 
 @dataclass(frozen=True)
-class Part:
+class TablePart:
     """As many of a table's columns as fit across the page."""
 
     title: str
@@ -80,7 +80,7 @@ class Part:
     scale: float  # of the type and its padding
 
 
-def table_parts(table: Table) -> list[Part]:
+def table_parts(table: Table) -> list[TablePart]:
     """The table whole, in smaller type if need be; or else in parts that repeat its stub and its footnotes."""
     stub = list(range(table.stub))
     single, stacked = (
@@ -101,7 +101,7 @@ def table_parts(table: Table) -> list[Part]:
         headings = [replace(h, text=_stacked(h.text)) if tight else h for at in columns for h in [table.headings[at]]]
         rows = [TableRow(tuple(_cell(row.cells[at], stack) for at in columns), row.role) for row in table.rows]
         title = f"{table.title} (part {number} of {len(chosen)})" if len(chosen) > 1 else table.title
-        parts.append(Part(title, tuple(headings), tuple(rows), widths, table.footnotes, scale))
+        parts.append(TablePart(title, tuple(headings), tuple(rows), widths, table.footnotes, scale))
     return parts
 
 

@@ -26,7 +26,7 @@ from engine.report.writers.page_layout import (
     SIDE_MARGIN,
     TABLE_SIZE,
     TEXT_WIDTH,
-    Part,
+    TablePart,
     broken,
     register_fonts,
     spans_table,
@@ -168,13 +168,13 @@ def _figure_piece(chart: Chart, view: str, picture: bytes) -> Piece:
     return least, [_Bookmark(title, 1), heading, image, caption]
 
 
-def _table_piece(part: Part, kept_whole: float) -> Piece:
+def _table_piece(part: TablePart, kept_whole: float) -> Piece:
     heading, table = _text(part.title, "caption"), _table(part)
     whole = _height([heading, table])
     return (whole if whole <= kept_whole else _LEAST_START), [_Bookmark(part.title, 1), heading, table]
 
 
-def _table(part: Part) -> platypus.Table:
+def _table(part: TablePart) -> platypus.Table:
     """Cells are plain strings, already broken into lines: quick, and never read as markup."""
     lines, commands = _header(part)
     header = len(lines)
@@ -217,7 +217,7 @@ def _table(part: Part) -> platypus.Table:
     )
 
 
-def _footnote_rows(part: Part, last: int, keep: bool) -> tuple[list[list[str]], list[tuple[Any, ...]]]:
+def _footnote_rows(part: TablePart, last: int, keep: bool) -> tuple[list[list[str]], list[tuple[Any, ...]]]:
     """Footnotes are rows of the table, a line to each, so that they never start a page without it."""
     width = sum(part.widths) * TABLE_SIZE / _NOTE_SIZE
     rows = [[line, *[""] * (len(part.widths) - 1)] for note in part.footnotes for line in broken(note, width)]
@@ -236,7 +236,7 @@ def _footnote_rows(part: Part, last: int, keep: bool) -> tuple[list[list[str]], 
     return rows, commands
 
 
-def _unbroken(part: Part, header: int) -> list[tuple[Any, ...]]:
+def _unbroken(part: TablePart, header: int) -> list[tuple[Any, ...]]:
     """A page does not end inside a short group, nor just after a long one's heading."""
     commands = []
     starts = [at for at, row in enumerate(part.rows) if row.role != "level"] + [len(part.rows)]
@@ -247,7 +247,7 @@ def _unbroken(part: Part, header: int) -> list[tuple[Any, ...]]:
     return commands
 
 
-def _header(part: Part) -> tuple[list[list[str]], list[tuple[Any, ...]]]:
+def _header(part: TablePart) -> tuple[list[list[str]], list[tuple[Any, ...]]]:
     widths = [width / part.scale for width in part.widths]
     names = [_lines(heading.text, width, BOLD) for heading, width in zip(part.headings, widths, strict=True)]
     if not spanners(part.headings):

@@ -22,7 +22,7 @@ from engine.report.writers.page_layout import (
     PADDING,
     PAGE,
     SIDE_MARGIN,
-    Part,
+    TablePart,
     spans_table,
     table_parts,
 )
@@ -143,7 +143,7 @@ def _add_figure(document: Document, chart: Chart, view: str, picture: bytes) -> 
     document.add_paragraph(printable(chart.caption), "Table Note")
 
 
-def _add_table(document: Document, part: Part) -> None:
+def _add_table(document: Document, part: TablePart) -> None:
     """Written as XML: python-docx's cell by cell access takes time that grows with the square of a table's size."""
     caption = document.add_paragraph(printable(part.title), "Caption")
     short = len(part.rows) <= _KEPT_WHOLE
@@ -163,11 +163,11 @@ def _add_table(document: Document, part: Part) -> None:
         document.add_paragraph(printable(footnote), "Table Note")
 
 
-def _style_id(name: str, part: Part) -> str:
+def _style_id(name: str, part: TablePart) -> str:
     return f"{name}Small" if part.scale < 0.97 else name
 
 
-def _header_rows(part: Part) -> list[str]:
+def _header_rows(part: TablePart) -> list[str]:
     style, above = _style_id("TableHeading", part), []
     for text, start, size in spanners(part.headings):
         border = _border("bottom", 4, GREY) if text else ""
@@ -179,7 +179,7 @@ def _header_rows(part: Part) -> list[str]:
     return [_row(cells, header=True) for cells in (above, names) if cells]
 
 
-def _body_cells(part: Part, row: TableRow, ruled: bool, keep: bool) -> list[str]:
+def _body_cells(part: TablePart, row: TableRow, ruled: bool, keep: bool) -> list[str]:
     border, style = _border("top", 2, RULE) if ruled else "", _style_id("TableText", part)
     if spans_table(row):
         return [_cell(row.cells[0].text, part.widths, style, "left", border, keep, row.role)]
