@@ -1,4 +1,4 @@
-"""Names for the arrays and table rows that pass between stages."""
+"""Names for the arrays that pass between stages."""
 
 from typing import Any
 
@@ -8,7 +8,3 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
-
-Row = dict[str, Any]
-Tables = dict[str, list[Row]]
-"""Long result tables by name. A number that cannot be estimated is NaN."""

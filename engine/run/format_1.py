@@ -148,15 +148,15 @@ def _imputation(study: Study, method: Imputing, variables: dict[str, Variable], 
 def _models(
     study: Study, method: Imputing, variables: dict[str, Variable], tables: Frames, borrowed: bool
 ) -> Iterator[VariableModel]:
-    """As they were listed for observed data. Under amputation they were not, and follow from that version's rule."""
-    for row in tables["imputation_models"][tables["imputation_models"]["method"] == method.label].itertuples():
+    """As they were listed. Under amputation, or where the analysis failed, they follow from that version's rule."""
+    listed = tables["imputation_models"][tables["imputation_models"]["method"] == method.label]
+    for row in listed.itertuples():
         for model in row.model.split(" and "):
             yield VariableModel(row.variable, model, tuple(filter(None, row.predictors.split("; "))))
-    if not any(method.label in (each.methods or [method.label]) for each in study.amputations):
+    if len(listed) or method.label not in set(tables["estimates"]["method"]):
         return
     amputed, used = list(tables["amputations"]["variable"]), tuple(_sample(study, variables, tables).roles)
-    # A synthetic copy was complete, and a regression's reference data were its complete cases.
-    gaps = tables["missing"].query("missing > 0 and role in ['auxiliary', 'item', 'covariate']")["variable"]
+    gaps = tables["missing"].query("missing > 0 and role != 'group'")["variable"]
     for name in amputed if study.synthesis else [*amputed, *gaps]:
         model = MODELS_FOR[variables[name].kind][0]
         if not isinstance(method, Chained):
