@@ -21,7 +21,7 @@ class AmputationRecord:
 
 
 def amputation_records(study: Study) -> tuple[AmputationRecord, ...]:
-    reversed_items = bool(getattr(study.analysis, "reversed", ()))
+    reversed_items = bool(study.analysis.reversed_items)
     return tuple(
         AmputationRecord(
             a.label, a.mechanism, a.rates, a.variable or "", a.where, a.weights, reversed_items, a.methods or ()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from engine.findings import Finding, Weight
-from engine.run.outcome import Cells
+from engine.run.outcome import AnyRow
 
 NOWHERE = {"scenario": "", "rate": np.nan, "method": "", "group": "", "item": ""}
 MOST_OF_A_KIND = 6
@@ -24,7 +24,7 @@ class Notes:
         self._notes: dict[tuple[str, str, str], Note] = {}
         self._first: dict[tuple[str, str, str], tuple[int, int]] = {}
 
-    def add(self, position: int, notes: Iterable[tuple[Cells, Finding]]) -> None:
+    def add(self, position: int, notes: Iterable[tuple[AnyRow, Finding]]) -> None:
         """`position` orders the notes, whichever task ends first. It is negative for what came before the tasks."""
         for line, (place, found) in enumerate(notes):
             key = (found.weight.value, found.code, found.message)

@@ -11,8 +11,9 @@ from engine.arrays import Floats
 from engine.findings import Finding, Log, Wording
 from engine.record.imputation import ImputationRecord
 from engine.sample.completed import Draws
+from engine.tables.common import WordedReason
 
-Cells = Mapping[str, Any]
+AnyRow = Mapping[str, Any]
 """Some of a row, in any table."""
 
 Columns = dict[str, Any]
@@ -42,7 +43,7 @@ class Part:
 @dataclass
 class Outcome:
     tables: dict[str, Columns]
-    notes: list[tuple[Cells, Finding]]
+    notes: list[tuple[AnyRow, Finding]]
     imputed: list[tuple[str, ImputationRecord]]  # with the method's label
     wordings: dict[str, Wording]
     tracebacks: list[str]
@@ -53,17 +54,19 @@ class Sheet:
     """Gathers rows and notes, each under its place in the study."""
 
     def __init__(self) -> None:
-        self.tables: dict[str, list[Cells]] = defaultdict(list)
-        self.notes: list[tuple[Cells, Finding]] = []
+        self.tables: dict[str, list[AnyRow]] = defaultdict(list)
+        self.notes: list[tuple[AnyRow, Finding]] = []
         self.imputed: list[tuple[str, ImputationRecord]] = []
         self.wordings: dict[str, Wording] = {}  # of the reasons in its rows, by their text
         self.tracebacks: list[str] = []
 
-    def add(self, place: Cells, tables: Mapping[str, Any]) -> None:
+    def add(self, place: AnyRow, tables: Mapping[str, Any]) -> None:
         for name, rows in tables.items():
             self.tables[name] += [{**place, **row} for row in rows]
+            reasons = (row.get("reason") for row in rows)
+            self.wordings |= {str(reason): reason.wording for reason in reasons if isinstance(reason, WordedReason)}
 
-    def note(self, place: Cells, findings: Iterable[Finding]) -> None:
+    def note(self, place: AnyRow, findings: Iterable[Finding]) -> None:
         self.notes += [(place, finding) for finding in findings]
 
     def outcome(self, part: Part | None = None) -> Outcome:
@@ -77,7 +80,7 @@ def unanswered(finding: Finding) -> Finding:
     return replace(finding, answers=()) if finding.answers else finding
 
 
-def by_column(rows: list[Cells]) -> Columns:
+def by_column(rows: list[AnyRow]) -> Columns:
     columns: Columns = {}
     for name in dict.fromkeys(name for keys in dict.fromkeys(map(tuple, rows)) for name in keys):
         cells = [row.get(name) for row in rows]

@@ -25,6 +25,10 @@ class AnalysisSettings(Section):
         return ()
 
     @property
+    def reversed_items(self) -> tuple[str, ...]:
+        return ()
+
+    @property
     def studied_items(self) -> tuple[str, ...]:
         """The units of work of a stress test: each loses values, and is analysed, on its own."""
         return ()

@@ -35,6 +35,10 @@ class Dif(AnalysisSettings):
         return tuple(self.groups)
 
     @property
+    def reversed_items(self) -> tuple[str, ...]:
+        return self.reversed
+
+    @property
     def studied_items(self) -> tuple[str, ...]:
         """By default every item that is not a listed anchor."""
         if self.studied is not None:

@@ -107,7 +107,7 @@ def test_a_large_table_loses_no_cell_and_repeats_its_headers(tmp_path):
 def test_a_cell_taller_than_a_page_is_carried_over(tmp_path):
     text = " ".join(f"word{at}" for at in range(3000))
     export(
-        runs.awkward(), report_with(replace(large_table(1, 1), rows=(cells.row([text], width=3),))), tmp_path, ["pdf"]
+        runs.awkward(), report_with(replace(large_table(1, 1), rows=(cells.row([text, "", ""]),))), tmp_path, ["pdf"]
     )
     assert re.findall(r"word\d+", runs.file_text(tmp_path / "report.pdf")) == text.split()
 
