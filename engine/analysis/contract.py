@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from engine.arrays import Floats
-from engine.findings import Finding, Log, Wording
+from engine.findings import Finding, Log
 from engine.sample.completed import Completed
 from engine.sample.sample import Sample
 from engine.study.study import Study
@@ -60,7 +60,6 @@ class AnalysisDescriptor:
     set_up: Callable[[Sample, Any, Log], Analysis[Any]]  # given its settings
     record: Callable[[Study, Any, Frames], Any]  # given the first sample's analysis, and the finished tables
     closing_tables: Callable[[Study, Frames], Frames] | None = None  # what needs the results of every task
-    wordings: Callable[[Any], Iterable[Wording]] | None = None  # of the reasons that an analysis can give
     measures: tuple[str, ...] = ()  # terms in `estimates` that are not the model's, and that only full fits give
     pilot: Callable[[Any, str], Any] | None = None  # smaller settings, for timing the work on one item or on all
     for_item: Callable[[Any, str, Sample], Analysis[Any]] | None = None  # needed if it has studied items

@@ -133,8 +133,6 @@ class _Run:
                 setup = setups[group][spec.label]
                 sheet.note({"group": group}, [finding for finding in setup.log if finding not in findings])
                 sheet.add({"group": group}, setup.tables)
-                if wordings := collector.pipeline.descriptor.wordings:
-                    sheet.wordings |= {wording.text(): wording for wording in wordings(setup.analysis)}
             collector.add(BEFORE_TASKS, sheet.outcome(), only=spec.label)
         return collector
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from engine.wording import level_text
 from gui.forms.editor import Option, Options, Setting, option_text
 from gui.forms.live import Live, Text, text_of
-from gui.forms.notation import Notation
+from gui.forms.notation import TextNotation
 from gui.forms.repeating import retired
 from gui.widgets.dropdown import Dropdown
 from gui.widgets.layout import column, label, literal
@@ -64,7 +64,7 @@ class Switch(QWidget, Live):
 class Typed(QWidget, Live):
     """Takes effect at a pause in typing. Text that cannot be read stays, with the reason, and changes nothing."""
 
-    def __init__(self, setting: Setting, notation: Notation, hint: Text = "", at_pause: bool = True) -> None:
+    def __init__(self, setting: Setting, notation: TextNotation, hint: Text = "", at_pause: bool = True) -> None:
         super().__init__()
         self._setting, self._notation, self._hint = setting, notation, hint
         self._shown: object = self  # equal to no value

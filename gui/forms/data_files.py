@@ -11,7 +11,7 @@ from engine.study.data import Data
 from gui.forms.controls import Typed
 from gui.forms.editor import Changes, Editor, Setting, free_name
 from gui.forms.live import Says, named, stack
-from gui.forms.notation import Notation
+from gui.forms.notation import TextNotation
 from gui.forms.repeating import Repeater
 from gui.project.state import StudyState
 from gui.widgets.layout import button, row
@@ -76,6 +76,6 @@ def _site_file(editor: Editor, setting: Setting, index: int) -> QWidget:
         rows: Mapping[str, int] = {file.site: file.rows for file in source.files} if source else {}
         return Path(setting.get()[site()]).name + (f"  ·  {rows[site()]:,} rows" if site() in rows else "")
 
-    name = named(Typed(Setting(site, rename), Notation(free, str), at_pause=False), f"Name of site {index + 1}")
+    name = named(Typed(Setting(site, rename), TextNotation(free, str), at_pause=False), f"Name of site {index + 1}")
     remover = named(button("Remove", remove, "link"), f"Remove site {index + 1}")
     return stack(row(name, remover, spacing=4, shares=(1,)), Says(about, "help"), spacing=0)

@@ -10,7 +10,7 @@ from engine.wording import level_text, quoted
 
 
 @dataclass(frozen=True)
-class Notation:
+class TextNotation:
     parse: Callable[[str], Any]
     show: Callable[[Any], str]
 
@@ -91,22 +91,22 @@ def _show_all(values: tuple[object, ...] | None) -> str:
     return "; ".join(texts) + ";" if any("," in text for text in texts) else ", ".join(texts)
 
 
-def optional(notation: Notation) -> Notation:
+def optional(notation: TextNotation) -> TextNotation:
     """Left empty, the setting goes back to its default."""
-    return Notation(lambda text: notation.parse(text) if text else None, notation.show)
+    return TextNotation(lambda text: notation.parse(text) if text else None, notation.show)
 
 
-TEXT = optional(Notation(str, _show))
-WHOLE = Notation(_whole, _show)
-NUMBER = Notation(_number, _show)
-NUMBERS = Notation(_numbers, _show_all)
-CODE = optional(Notation(_code, _show))
-CODES = Notation(_codes, _show_all)
-PERCENTS = Notation(
+TEXT = optional(TextNotation(str, _show))
+WHOLE = TextNotation(_whole, _show)
+NUMBER = TextNotation(_number, _show)
+NUMBERS = TextNotation(_numbers, _show_all)
+CODE = optional(TextNotation(_code, _show))
+CODES = TextNotation(_codes, _show_all)
+PERCENTS = TextNotation(
     lambda text: tuple(map(_share, _parts(re.sub(r"\s*%,?", "% ", text)))),
     lambda shares: ", ".join(f"{share * 100:.10g}%" for share in shares or ()),
 )
-PERCENT = Notation(_share, lambda share: PERCENTS.show(None if share is None else (share,)))
-REPLACEMENTS = Notation(
+PERCENT = TextNotation(_share, lambda share: PERCENTS.show(None if share is None else (share,)))
+REPLACEMENTS = TextNotation(
     _replacements, lambda pairs: "; ".join(f"{old} = {_show(new)}" for old, new in (pairs or {}).items())
 )

@@ -14,7 +14,7 @@ from gui.forms.controls import Choice, Typed
 from gui.forms.editor import Editor, Option, Setting, fixed, free_name
 from gui.forms.lists import Picker
 from gui.forms.live import Ask, Fields, Says, Shown, named, stack
-from gui.forms.notation import CODE, NUMBER, NUMBERS, TEXT, Notation, optional
+from gui.forms.notation import CODE, NUMBER, NUMBERS, TEXT, TextNotation, optional
 from gui.forms.preview_study import analysis_alone
 from gui.forms.repeating import Entries, bring_into_view, entry_heading, remover
 from gui.forms.values import values_text
@@ -220,7 +220,7 @@ def _column_or_fixed(editor: Editor, field: str) -> QWidget:
     chosen = Setting(lambda: setting.get() if in_column() else None, setting.put)
     typed = Setting(lambda: "" if in_column() else setting.get(), setting.put)
     picker = Picker(chosen, editor.variables, editor.facts, empty="The same for everyone:")
-    line = Typed(typed, Notation(_moment, NUMBER.show), "1983 or 1983-01-01", at_pause=False)
+    line = Typed(typed, TextNotation(_moment, NUMBER.show), "1983 or 1983-01-01", at_pause=False)
     named(picker, f"Column for the {field}")
     return stack(picker, Shown(lambda: not in_column(), named(line, f"Everyone's {field}")), spacing=4)
 

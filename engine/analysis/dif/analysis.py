@@ -15,7 +15,7 @@ from engine.analysis.dif.dependence import structure
 from engine.analysis.dif.fits import DifFits
 from engine.analysis.dif.pool import pooled_tables
 from engine.arrays import Floats
-from engine.findings import Argument, Finding, Log, Message, Wording, named
+from engine.findings import Argument, Finding, Log, Message, named
 from engine.models.mimic.failure import DifFailure, NotEstimable
 from engine.models.mimic.links import LINKS
 from engine.models.mimic.model import Mimic
@@ -45,12 +45,6 @@ class DifAnalysis:
 
     def describe(self) -> Tables:
         return self._described
-
-    def wordings(self) -> list[Wording]:
-        """Every reason that its tables can give, so that a report can label the variables in them."""
-        unbounded = DifFailure.LOADING_UNBOUNDED
-        general = [self.battery.reason(failure) for failure in DifFailure if failure != unbounded]
-        return general + [self.battery.reason(unbounded, item) for item in range(len(self.spec.items))]
 
     def for_item(self, item: str, reference_sample: Sample) -> Self:
         """The analysis of one item alone, whose fits start from that of its reference data."""

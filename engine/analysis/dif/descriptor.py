@@ -46,7 +46,6 @@ ANALYSIS = AnalysisDescriptor(
     set_up=DifAnalysis,
     record=lambda study, _, frames: dif_record(_settings(study), frames),
     closing_tables=_adjusted_over_items,
-    wordings=DifAnalysis.wordings,
     pilot=_pilot,
     for_item=DifAnalysis.for_item,
     abilities=DifAnalysis.abilities,

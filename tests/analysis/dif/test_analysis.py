@@ -281,11 +281,10 @@ def test_every_failure_has_words_of_its_own():
 def test_notes_and_reasons_can_show_labels(planted):
     focal = planted["group"] == 1
     changes = {"item3": np.where(focal, np.nan, planted["item3"]), "item4": np.minimum(planted["item4"], 4 - focal)}
-    log = []
-    analysis = DifAnalysis(*set_up(planted | changes), log)
+    (sample, spec), log = set_up(planted | changes), []
+    analysis = DifAnalysis(sample, spec, log)
     assert [finding.wording.text(str.upper) for finding in log if finding.key[-1] == "item4"] == [
         "The 5 categories of “ITEM4” were merged into 4: category 5 (4) held nobody with “GROUP” = 1."
     ]
-    reason = by_item(analysis.describe()["anchors"])["item3"]["reason"]
-    wordings = {wording.text(): wording for wording in analysis.wordings()}
-    assert wordings[reason].text(str.upper) == "nobody with “GROUP” = 1 answered the item"
+    reason = by_item(pooled(analysis, Completed(sample))["tests"])["item3"]["reason"]
+    assert reason.wording.text(str.upper) == "nobody with “GROUP” = 1 answered the item"

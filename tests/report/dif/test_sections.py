@@ -102,6 +102,14 @@ def test_the_methods_say_when_a_covariate_was_not_used(tmp_path):
     assert "age and months (less any that were constant or implied by the others)" in words(dif_methods(results))
 
 
+def test_a_reason_shows_the_label_of_its_group(tmp_path):
+    columns = simulate(np.random.default_rng(6), 300, 5)
+    columns["item5"][columns["group"] == 1] = np.nan
+    results = results_of(tmp_path, columns, variables={"group": {"label": "Hearing"}})
+    footnotes = blocks_of(results)["dif-tests"].footnotes
+    assert "Not estimable for item5: nobody with “Hearing” = 1 answered the item." in footnotes
+
+
 def test_saved_results_give_the_same_words(screening, tmp_path):
     save_results(screening, tmp_path / "saved.lacuna")
     loaded = load_results(tmp_path / "saved.lacuna")
