@@ -125,8 +125,7 @@ def _make_room(results: "Results", folder: Path, beside_tables: list[str], outpu
 def _check_requests(study: "Study", options: Namespace) -> None:
     findings = []
     imputes = any(method.imputes for method in study.methods)
-    observed = not study.amputations and study.synthesis is None
-    if options.imputed_data and not (imputes and observed):
+    if options.imputed_data and not (imputes and study.observed):
         message = "--imputed-data needs a study that imputes the observed data, with no amputation or synthesis."
         findings.append(refusal("no-imputed-data", message, remedy="Leave the option out."))
     if options.abilities and study.task != "screening":

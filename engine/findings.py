@@ -113,14 +113,6 @@ def question(code: str, message: str, key: Key, remedy: str, answers: Iterable[A
     return Finding(code, message, key, Weight.QUESTION, tuple(answers), remedy)
 
 
-def warning(code: str, message: str, key: Key = (), answers: Iterable[Answer] = (), count: int = 1) -> Finding:
-    return Finding(code, message, key, Weight.WARNING, tuple(answers), count=count)
-
-
-def note(code: str, message: str, key: Key = (), answers: Iterable[Answer] = (), count: int = 1) -> Finding:
-    return Finding(code, message, key, Weight.NOTE, tuple(answers), count=count)
-
-
 def refuse_if_blocked(findings: Iterable[Finding]) -> None:
     if blocking := [finding for finding in dict.fromkeys(findings) if finding.blocks]:
         raise Refusal(*blocking)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Frames = Mapping[str, "pd.DataFrame"]
 
 Fits = TypeVar("Fits")
-"""One batch of imputations, fitted. A frozen dataclass that `run.encoding` can store."""
+"""One batch of imputations, fitted. A frozen dataclass that `run.store` can keep."""
 
 
 class Analysis(Protocol[Fits]):

@@ -1,7 +1,7 @@
 """Results saved with their study, to be opened again without the data and without running."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,6 @@ from engine.results import Analysed, Provenance, Results
 from engine.run.packing import DAMAGED, pack, unpack
 from engine.study.file import parse_study, study_text
 from engine.wording import quoted
-
-if TYPE_CHECKING:
-    from engine.cohort.source import Source
 
 FORMAT = 2
 
@@ -63,12 +60,6 @@ def _results(content: dict[str, Any], folder: Path) -> Results:
     analyses = TypeAdapter(dict[str, Analysed]).validate_python(content["analyses"])
     wordings = TypeAdapter(dict[str, Wording]).validate_python(content["wordings"])
     return Results(study, analyses, tables, provenance, wordings=wordings)
-
-
-def changed_files(results: Results, source: "Source") -> list[str]:
-    """The data files behind the results whose contents `source` does not hold. A file may have been renamed."""
-    present = set(source.fingerprints.values())
-    return [name for name, fingerprint in results.provenance.fingerprints.items() if fingerprint not in present]
 
 
 def _stored(column: pd.Series) -> Any:

@@ -1,36 +1,32 @@
 """Everything that can be said about a study before it runs."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from engine.analysis.contract import analysis_descriptor
-from engine.findings import Answer, Finding, Key, Log
+from engine.cohort.cohort import Cohort
+from engine.findings import Answer, Finding, Key, Log, refusal
+from engine.imputation.registry import descriptor
 from engine.run import messages
-from engine.run.check_methods import check_methods, has_values_to_shift
 from engine.run.memory import check_memory
-from engine.run.plan import Plan
+from engine.run.plan import Plan, can_shift
 from engine.sample.columns import logged
 from engine.sample.prepare import Prepared, check_sample
+from engine.sample.sample import Sample
 from engine.sample.sharing import shared_samples
-from engine.study.rules import check_several
+from engine.study.methods import IMPUTING, MODELS_FOR, Sensitivity
+from engine.study.rules import among, check_several, removal
 from engine.study.study import AnyAnalysis, Study
-from engine.wording import quoted
-
-if TYPE_CHECKING:
-    from engine.cohort.cohort import Cohort
+from engine.wording import did_you_mean, listed, quoted
 
 
 class Checked(NamedTuple):
     findings: list[Finding]
     shared: list[Prepared]  # one for each set of imputations, once all can be made, even if a later stage objects
 
-    @property
-    def prepared(self) -> Prepared | None:
-        """The samples of the first analysis."""
-        return self.shared[0] if self.shared else None
 
-
-def check_study(study: Study, cohort: "Cohort", *, on_cluster: bool = False) -> Checked:
+def check_study(study: Study, cohort: Cohort, *, on_cluster: bool = False) -> Checked:
     findings = list(check_several(study))
     if findings:
         return Checked(findings, [])
@@ -41,9 +37,11 @@ def check_study(study: Study, cohort: "Cohort", *, on_cluster: bool = False) -> 
         if prepared:
             alone.append(prepared)
     shared = shared_samples(alone) if len(alone) == len(study.analyses) else []
-    findings += check_methods(study, [prepared.whole for prepared in shared])
+    findings += _check_methods(study, [prepared.whole for prepared in shared])
     for index, prepared in enumerate(shared):
-        prepared = _with_sensitivity_if_any(prepared)
+        if study.sensitivity and not _has_values_to_shift(study.sensitivity, prepared.whole):
+            # Of several analyses, some may not impute the variable that is shifted.
+            prepared = replace(prepared, study=prepared.study.model_copy(update={"sensitivity": None}))
         kept = list(prepared.findings)
         for spec in prepared.study.analyses:
             found = _check_stages(prepared.study.only(spec), prepared)
@@ -53,14 +51,6 @@ def check_study(study: Study, cohort: "Cohort", *, on_cluster: bool = False) -> 
     if not any(finding.blocks for finding in findings):
         findings += check_memory([Plan(each.study, each.samples) for each in shared], on_cluster=on_cluster)
     return Checked(list(dict.fromkeys(findings)), shared)
-
-
-def _with_sensitivity_if_any(prepared: Prepared) -> Prepared:
-    """Of several analyses, some may not impute the variable that is shifted."""
-    study = prepared.study
-    if study.sensitivity is None or has_values_to_shift(study.sensitivity, prepared.whole):
-        return prepared
-    return replace(prepared, study=study.model_copy(update={"sensitivity": None}))
 
 
 def _check_stages(study: Study, prepared: Prepared) -> list[Finding]:
@@ -102,3 +92,53 @@ def _located(findings: list[Finding], study: Study, spec: AnyAnalysis) -> list[F
             finding = replace(finding, key=placed(finding.key), message=wording.text(), wording=wording)
         located.append(finding)
     return located
+
+
+def _check_methods(study: Study, samples: Sequence[Sample]) -> Iterator[Finding]:
+    """With no samples, as much as the settings show. A variable need only be imputed in one of them."""
+    for index, method in enumerate(study.methods):
+        key = ("methods", index)
+        if method.imputes and descriptor(method.kind).needs_sites:
+            yield from _sites(descriptor(method.kind).title, study.data.site_column, samples, key)
+        if samples:
+            yield from _models(getattr(method, "models", {}), samples, (*key, "models"))
+    if study.sensitivity and study.task == "cohort":
+        yield from _sensitivity(study, study.sensitivity, samples)
+
+
+def _has_values_to_shift(spec: Sensitivity, sample: Sample) -> bool:
+    return spec.variable in sample.imputed and bool((sample.missing(spec.variable) & sample.matching(spec.where)).any())
+
+
+def _sites(title: str, site: str | None, samples: Sequence[Sample], key: Key) -> Iterator[Finding]:
+    if not site:
+        message = f"{title} borrows from other sites, so it needs the site column."
+        yield refusal("no-site", message, key, "Set data.site.", [removal(*key)])
+    elif any(len(sample.variables[site].levels) < 2 for sample in samples):
+        message = f"{title} needs two or more sites; {quoted(site)} names one."
+        yield refusal("one-site", message, key, answers=[Answer("Leave this method out", {key: None})])
+
+
+def _models(models: Mapping[str, str], samples: Sequence[Sample], key: Key) -> Iterator[Finding]:
+    imputed = {name: sample.variables[name] for sample in samples for name in sample.imputed}
+    for name, model in models.items():
+        forget = [Answer("Use the default", {(*key, name): None})]
+        if name not in imputed:
+            message = f"{quoted(name)} is not imputed in this study.{did_you_mean(name, imputed)}"
+            yield refusal("model-variable", message, (*key, name), answers=forget)
+        elif model not in (suitable := MODELS_FOR[kind := imputed[name].kind]):
+            message = f"{quoted(name)} is {kind}, so its model must be {listed(suitable, 'or')}, not {model}."
+            yield refusal("model-kind", message, (*key, name), answers=forget)
+
+
+def _sensitivity(study: Study, spec: Sensitivity, samples: Sequence[Sample]) -> Iterator[Finding]:
+    able = [method.label for method in study.methods if can_shift(method)]
+    if not able:
+        kinds = [descriptor(kind).short for kind in IMPUTING if descriptor(kind).shifts]
+        message = f"Shifting imputed values needs {listed(kinds, 'or')} among the methods."
+        yield refusal("sensitivity", message, ("sensitivity",), answers=[removal("sensitivity")])
+    elif spec.method:
+        yield from among([spec.method], able, "methods whose values can be shifted", ("sensitivity", "method"))
+    if samples and not any(_has_values_to_shift(spec, sample) for sample in samples):
+        message = f"{quoted(spec.variable)} has no imputed values to shift{' in those rows' if spec.where else ''}."
+        yield refusal("nothing-to-shift", message, ("sensitivity", "variable"))

@@ -4,12 +4,12 @@ import pickle
 import threading
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from itertools import islice
 from queue import Empty, SimpleQueue
 from time import monotonic
 from typing import Any
-from uuid import uuid4
 
 from engine.findings import Refusal, refusal
 from engine.run.machine import program, tune_process
@@ -34,15 +34,12 @@ class Cluster:
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="Lacuna")
         except (OSError, ValueError) as error:
             remedy = "Give the address that “dask scheduler” prints, such as tcp://node01:8786."
-            raise Refusal(
-                refusal("no-scheduler", f"No Dask scheduler answers at {quoted(address)}.", (), remedy)
-            ) from error
+            message = f"No Dask scheduler answers at {quoted(address)}."
+            raise Refusal(refusal("no-scheduler", message, remedy=remedy)) from error
         self._clock = clock
         self._threads, self._counted = 0, -float("inf")
 
-    def run(self, function: Function, shared: bytes, tasks: Iterator[tuple[int, Any]]) -> Iterator[Finished]:
-        from concurrent.futures import CancelledError
-
+    def run(self, function: Function, shared: bytes, tasks: Iterator[tuple[Any, Any]]) -> Iterator[Finished]:
         from distributed import KilledWorker
 
         try:
@@ -59,18 +56,18 @@ class Cluster:
         with suppress(OSError):
             self._client.close(timeout=CONNECT_SECONDS)
 
-    def _run(self, function: Function, shared: bytes, tasks: Iterator[tuple[int, Any]]) -> Iterator[Finished]:
+    def _run(self, function: Function, shared: bytes, tasks: Iterator[tuple[Any, Any]]) -> Iterator[Finished]:
         # As a task's result, unlike scattered data, the shared data come back even if every worker dies.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             data = self._client.submit(_Shared, shared, pure=False)
-        name, pending, finished = f"lacuna{uuid4().hex}", set[Any](), SimpleQueue[Any]()
+        pending, finished = set[Any](), SimpleQueue[Any]()
         while True:
             room = QUEUED_PER_THREAD * max(1, self._count_threads()) - len(pending)
-            for position, task in islice(tasks, max(0, room)):
+            for key, task in islice(tasks, max(0, room)):
                 # Bytes keep Dask from looking through the task for tasks of its own.
-                message = pickle.dumps((function, position, task))
-                future = self._client.submit(_perform, data, message, program(), key=f"{name}-{position}")
+                message = pickle.dumps((function, key, task))
+                future = self._client.submit(_perform, data, message, program(), pure=False)
                 pending.add(future)
                 future.add_done_callback(finished.put)
             if not pending:
@@ -114,5 +111,5 @@ def _perform(shared: _Shared, message: bytes, expected: dict[str, str]) -> Finis
     for name, version in program().items():
         if version != expected[name]:  # it could give other numbers
             raise RunFailed(f"A worker has {name} {version}, and this computer has {expected[name]}. They must match.")
-    function, position, task = pickle.loads(message)
-    return timed(function, shared.own(), position, task)
+    function, key, task = pickle.loads(message)
+    return timed(function, shared.own(), key, task)

@@ -3,7 +3,9 @@
 Wherever a time is shown to the user, it has first been corrected by timing real work.
 """
 
-from engine.analysis.contract import analysis_descriptor
+from functools import cache, partial
+
+from engine.analysis.contract import Workload, analysis_descriptor
 from engine.imputation.registry import descriptor
 from engine.run.batches import Shape, gaps_of
 from engine.sample.sample import Sample
@@ -15,38 +17,22 @@ class Costs:
     """What one sample costs to impute and analyse. `amputed` names a variable that will lose values."""
 
     def __init__(self, study: Study, sample: Sample) -> None:
-        self.study, self.sample = study, sample
-        self._loads = [analysis_descriptor(spec.kind).forecast(study.only(spec), sample) for spec in study.analyses]
-        self._gaps: dict[str, dict[str, int]] = {}
+        self.sample = sample
+        loads = [analysis_descriptor(spec.kind).forecast(study.only(spec), sample) for spec in study.analyses]
+        self.load = Workload(*map(sum, zip(*loads, strict=True)))  # of all the analyses
+        self.setting_up = self.load.setting_up + (0.05 + 2e-7 * sample.size * sample.width if study.synthesis else 0)
+        self.cells = sample.size * len(sample.columns)
+        self.widest = max(sample.width, *(load.columns for load in loads))  # of an imputation model or a fit
+        self._gaps = cache(partial(gaps_of, sample, synthetic=study.synthesis is not None))
 
     def shape(self, amputed: str) -> Shape:
-        gaps = self._gaps_after(amputed)
+        gaps = self._gaps(amputed)
         return Shape(self.sample.size, self.sample.width, len(gaps), sum(gaps.values()))
 
-    def setting_up(self) -> float:
-        synthesis = 0.05 + 2e-7 * self.sample.size * self.sample.width if self.study.synthesis else 0
-        return synthesis + sum(load.setting_up for load in self._loads)
-
-    def imputing(self, method: Method, amputed: str, batches: tuple[int, ...]) -> float:
-        if not method.imputes or not (gaps := self._gaps_after(amputed)):
-            return 0
-        seconds = descriptor(method.kind).forecast(self.sample, gaps, method)
-        return len(batches) * seconds.fixed + sum(batches) * seconds.each
-
-    def fitting(self, batches: tuple[int, ...]) -> float:
-        return sum(len(batches) * load.batch + sum(batches) * load.each for load in self._loads)
-
-    def scoring(self, batches: tuple[int, ...]) -> float:
-        return sum(sum(batches) * load.scoring for load in self._loads)
-
-    def estimates(self) -> int:
-        return sum(load.estimates for load in self._loads)
-
-    def table_bytes(self) -> float:
-        """The widest matrix of an imputation model or a fit."""
-        return 8 * self.sample.size * max(self.sample.width, *(load.columns for load in self._loads))
-
-    def _gaps_after(self, amputed: str) -> dict[str, int]:
-        if amputed not in self._gaps:
-            self._gaps[amputed] = gaps_of(self.sample, amputed, synthetic=self.study.synthesis is not None)
-        return self._gaps[amputed]
+    def seconds(self, method: Method, amputed: str, batches: tuple[int, ...], shifts: int = 0) -> float:
+        """To impute these batches, and to fit them as they are and under each shift."""
+        seconds = (1 + shifts) * (len(batches) * self.load.batch + sum(batches) * self.load.each)
+        if method.imputes and (gaps := self._gaps(amputed)):
+            imputing = descriptor(method.kind).forecast(self.sample, gaps, method)
+            seconds += len(batches) * imputing.fixed + sum(batches) * imputing.each
+        return seconds

@@ -2,8 +2,9 @@
 
 import pickle
 from collections.abc import Hashable, Iterator, Mapping
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple
 
+from engine.run.cluster import Cluster
 from engine.run.progress import Clock
 from engine.run.workers import Finished, Function, Workers, timed
 
@@ -19,40 +20,29 @@ class Work(NamedTuple):
     doing: str
 
 
-class Executor(Protocol):
-    def run(self, function: Function, shared: bytes, tasks: Iterator[tuple[int, Any]]) -> Iterator[Finished]:
-        """Yield results as they come, and tick the clock while waiting. `shared` is pickled."""
-        ...
-
-    def close(self) -> None: ...
-
-
 class Dispatcher:
     def __init__(self, clock: Clock, workers: int, scheduler: str | None = None, *, isolated: bool = False) -> None:
         self._clock, self._workers = clock, workers
-        self._executor: Executor | None = None
+        self._executor: Workers | Cluster | None = None
         if scheduler:
-            from engine.run.cluster import Cluster
-
             clock.announce("Connecting to the cluster")
             self._executor = Cluster(scheduler, clock)
         elif isolated:
             self._executor = Workers(workers, clock)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         if self._executor is not None:
             self._executor.close()
 
-    def perform(self, function: Function, shared: object, work: Mapping[int, Work]) -> Iterator[tuple[int, Any]]:
-        """Yield each task's position and result, in any order."""
-        for position, result, seconds in self._run(function, pickle.dumps(shared, pickle.HIGHEST_PROTOCOL), work):
-            self._clock.finish(work[position].kind, work[position].guess, seconds)
-            yield position, result
+    def perform(self, function: Function, shared: object, work: Mapping[Any, Work]) -> Iterator[tuple[Any, Any]]:
+        """Yield each task's key and result, in any order."""
+        if not work:
+            return
+        for key, result, seconds in self._run(function, pickle.dumps(shared, pickle.HIGHEST_PROTOCOL), work):
+            self._clock.finish(work[key].kind, work[key].guess, seconds)
+            yield key, result
 
-    def _run(self, function: Function, shared: bytes, work: Mapping[int, Work]) -> Iterator[Finished]:
+    def _run(self, function: Function, shared: bytes, work: Mapping[Any, Work]) -> Iterator[Finished]:
         tasks, copy = self._announced(work), None
         for done in range(len(work)):
             if self._executor is None and self._needs_workers(len(work) - done):
@@ -65,11 +55,11 @@ class Dispatcher:
             copy = pickle.loads(shared) if copy is None else copy
             yield timed(function, copy, *next(tasks))
 
-    def _announced(self, work: Mapping[int, Work]) -> Iterator[tuple[int, Any]]:
-        for position, piece in work.items():
+    def _announced(self, work: Mapping[Any, Work]) -> Iterator[tuple[Any, Any]]:
+        for key, piece in work.items():
             self._clock.doing = piece.doing
             self._clock.tick()
-            yield position, piece.task
+            yield key, piece.task
 
     def _needs_workers(self, tasks: int) -> bool:
         if self._clock.cancel is not None:

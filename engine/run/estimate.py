@@ -1,18 +1,20 @@
 """How long a run will take. Each method's guessed cost is corrected by timing it on a slice of the data."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import perf_counter
 
 import numpy as np
 
 from engine.analysis.contract import analysis_descriptor
 from engine.findings import Refusal
+from engine.run.costs import Costs
 from engine.run.dispatch import WORKER_START_SECONDS, WORTH_A_POOL
 from engine.run.machine import tune_process
 from engine.run.memory import affordable_workers, memory_of
-from engine.run.pipeline import NUMERICAL_FAILURES, Pipeline, set_up
+from engine.run.pipeline import Pipeline, set_up
 from engine.run.plan import Job, Plan, Task
+from engine.run.sheet import NUMERICAL_FAILURES
 from engine.sample.prepare import Prepared
 from engine.sample.sample import Sample
 from engine.study.study import Study
@@ -57,37 +59,40 @@ def _seconds(plan: Plan, workers: int) -> float:
     with tune_process():
         paces = {label: _pace(plan.study, plan.costs[job.group].sample, job) for label, job in examples.items()}
 
-    setups = [costs.setting_up() for costs in plan.costs.values()]
+    setups = [costs.setting_up for costs in plan.costs.values()]
     work = sum(times * job.seconds * paces[job.method.label] for job, times in jobs)
-    if plan.observed:
-        work += sum(plan.costs[job.group].scoring(job.batches) for job in plan.once)
+    if plan.study.observed:
+        work += sum(map(plan.scoring, plan.once))
     longest = max(job.seconds * paces[job.method.label] / len(job.batches) for job, _ in jobs)
     seconds = sum(setups) + work
     if workers > 1 and seconds > WORTH_A_POOL:
         seconds = WORKER_START_SECONDS + max(*setups, sum(setups) / workers) + max(longest, work / workers)
-    cells = sum(costs.sample.size * len(costs.sample.columns) for costs in plan.costs.values())
-    return seconds + OVERHEAD_SECONDS + OVERHEAD_PER_CELL * cells
+    return seconds + OVERHEAD_SECONDS + OVERHEAD_PER_CELL * sum(costs.cells for costs in plan.costs.values())
 
 
 def _pace(study: Study, sample: Sample, job: Job) -> float:
     """Seconds taken for each second guessed. A slice on which the job fails says nothing."""
+    if smaller := analysis_descriptor(study.analysis.kind).pilot:
+        study = study.only(*(smaller(spec, job.item) for spec in study.analyses))
     timings, began = [], perf_counter()
     for number, (rows, settings) in enumerate(_ladder(sample, job)):
-        pilot, samples = _pilot_study(study, job, settings), {job.group: _slice(sample, rows)}
+        part = _slice(sample, rows)
         start = perf_counter()
         try:
-            pipeline = Pipeline(pilot, samples, {job.group: set_up(pilot, samples[job.group])})
+            pipeline = Pipeline(study, {job.group: part}, {job.group: set_up(study, (job.group, part))})
         except (Refusal, *NUMERICAL_FAILURES):
             continue
         setting_up = perf_counter() - start
-        trial, _ = Plan(pilot, samples).counted_jobs()[-1]
+        method, batches = job.method.model_copy(update=settings), (settings.get("imputations", 1),)
+        guess = Costs(study, part).seconds(method, job.amputed, batches)
+        trial = replace(job, method=method, batches=batches, seconds=guess, shifts=())
         # The first call pays for imports, and for what later repetitions find ready.
         for repetition in range(1, 2 + (number == 0 or not job.observed)):
             start = perf_counter()
             estimates = pipeline.perform(Task(range(repetition, repetition + 1), (trial,))).tables["estimates"]
             seconds = perf_counter() - start
-        if np.isfinite(estimates.get("estimate", np.nan)).any():
-            timings.append((seconds, trial.seconds / len(trial.batches)))
+        if any(np.isfinite(row.get("estimate", np.nan)) for row in estimates):
+            timings.append((seconds, guess))
             if number and min(timings[-1]) > PILOT_SECONDS:
                 break
         if number and (setting_up > GROWTH * PILOT_SECONDS or perf_counter() - began > ALL_PILOTS_SECONDS):
@@ -124,20 +129,6 @@ def _ladder(sample: Sample, job: Job) -> Iterator[tuple[int, dict[str, int]]]:
             while settings[name] < wanted[name]:
                 settings = settings | {name: min(wanted[name], GROWTH * settings[name])}
                 yield rows, settings
-
-
-def _pilot_study(study: Study, job: Job, settings: dict[str, int]) -> Study:
-    """A study whose last job is this one, made smaller."""
-    analyses = study.analyses
-    if pilot := analysis_descriptor(study.analysis.kind).pilot:
-        analyses = tuple(pilot(spec, job.item) for spec in analyses)
-    amputations = [each.model_copy(update={"rates": ()}) for each in study.amputations]
-    if job.amputation:
-        amputations = [job.amputation.model_copy(update={"rates": (job.rate,), "methods": None})]
-    methods = (job.method.model_copy(update=settings),)
-    return study.model_copy(
-        update={"analyses": analyses, "methods": methods, "amputations": tuple(amputations), "sensitivity": None}
-    )
 
 
 def _slice(sample: Sample, rows: int) -> Sample:

@@ -1,39 +1,36 @@
 """One analysis's rows and notes as result tables, in the order of the study."""
 
-import sys
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-import numpy as np
 import pandas as pd
 
 from engine.analysis.contract import analysis_descriptor
 from engine.run.notes import Notes, failures
-from engine.run.outcome import Columns, Outcome
+from engine.run.sheet import Sheet
 from engine.study.study import Study
 
-BEFORE_TASKS = -1
 ESTIMATED = ("estimate", "se", "df", "lower", "upper", "p", "fmi", "n", "imputations", "mcse", "imputations_needed")
 AMPUTED = ("eligible", "removed", "share_of_eligible", "share_of_group", "share_of_all")
 
 
 class Gathering:
     def __init__(self) -> None:
-        self._pieces: dict[str, list[tuple[int, Columns]]] = defaultdict(list)
+        self._pieces: dict[str, list[tuple[int, pd.DataFrame]]] = defaultdict(list)
         self._notes = Notes()
 
-    def add(self, position: int, outcome: Outcome) -> None:
-        self._notes.add(position, outcome.notes)
-        for name, columns in outcome.tables.items():
-            self._pieces[name].append((position, {key: _compact(cells) for key, cells in columns.items()}))
+    def add(self, position: int, sheet: Sheet) -> None:
+        self._notes.add(position, sheet.notes)
+        for name, rows in sheet.tables.items():
+            self._pieces[name].append((position, pd.DataFrame(rows)))
 
     def tables(self, study: Study, truth: Mapping[str, float] | None) -> dict[str, pd.DataFrame]:
         """`study` holds this analysis alone."""
         descriptor, frames = analysis_descriptor(study.analysis.kind), {}
         for name in sorted(self._pieces):
-            frames[name] = _frame([columns for _, columns in sorted(self._pieces.pop(name), key=lambda pair: pair[0])])
+            frames[name] = _joined(piece for _, piece in sorted(self._pieces.pop(name), key=lambda pair: pair[0]))
         estimates = frames["estimates"] = _with_failed_terms(frames["estimates"], descriptor.measures)
-        compares = bool(study.amputations or study.synthesis)
+        compares = not study.observed
         frames["failures"] = failures(estimates, shorten=compares)
         if "amputations" in frames:
             frames["amputations"] = _over_repetitions(frames["amputations"])
@@ -53,35 +50,16 @@ def stacked(analyses: Mapping[str, Mapping[str, pd.DataFrame]]) -> dict[str, pd.
         for name, table in tables.items():
             table.insert(0, "analysis", pd.Series(label, table.index, dtype=str))
             pieces[name].append(table)
-    return {name: _concatenated(tables) for name, tables in pieces.items()}
+    return {name: _joined(tables) if len(tables) > 1 else tables[0] for name, tables in pieces.items()}
 
 
-def _concatenated(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    if len(tables) == 1:
-        return tables[0]
-    table = pd.concat([each for each in tables if len(each)] or tables[:1], ignore_index=True)
-    return table.fillna({name: "" for name in table if not pd.api.types.is_numeric_dtype(table[name])})
-
-
-def _compact(cells: Sequence[str] | np.ndarray) -> np.ndarray:
-    """Text as pointers to one copy of each string."""
-    return cells if isinstance(cells, np.ndarray) else np.array(list(map(sys.intern, cells)), dtype=object)
-
-
-def _frame(pieces: Sequence[Mapping[str, np.ndarray]]) -> pd.DataFrame:
-    """One table from its pieces. Where a piece lacks a column, text is empty and numbers are NaN."""
-    sizes = [len(next(iter(piece.values()))) for piece in pieces]
-    columns = {}
-    for name in dict.fromkeys(name for piece in pieces for name in piece):
-        text = any(name in piece and piece[name].dtype == object for piece in pieces)
-        blank = np.array("", dtype=object) if text else np.array(np.nan)
-        columns[name] = np.concatenate(
-            [
-                piece[name] if name in piece and (piece[name].dtype == object) == text else blank.repeat(size)
-                for piece, size in zip(pieces, sizes, strict=True)
-            ]
-        )
-    return pd.DataFrame(columns, copy=False)
+def _joined(pieces: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """One table from its pieces. Where a cell is lacking, text is empty and numbers are NaN."""
+    table = pd.concat(pieces, ignore_index=True)
+    for name, cells in table.select_dtypes(exclude=["number", "bool"]).items():
+        text = cells.empty or any(isinstance(cell, str) for cell in cells)
+        table[name] = cells.fillna("").astype(str) if text else cells.astype(float)
+    return table
 
 
 def _with_failed_terms(estimates: pd.DataFrame, measures: Sequence[str]) -> pd.DataFrame:

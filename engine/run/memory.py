@@ -29,15 +29,15 @@ class Memory(NamedTuple):
 def memory_of(plans: Sequence[Plan]) -> Memory:
     results = task = data = 0.0
     for plan in plans:
-        data += sum(8 * costs.sample.size * len(costs.sample.columns) for costs in plan.costs.values())
+        data += sum(8 * costs.cells for costs in plan.costs.values())
         for job, times in plan.counted_jobs():
             costs = plan.costs[job.group]
             shape = costs.shape(job.amputed)
-            results += times * RESULT_ROW_BYTES * costs.estimates()
+            results += times * RESULT_ROW_BYTES * costs.load.estimates
             if job.observed and job.imputes:
                 results += 2 * sum(job.batches) * 8 * shape.gaps
             working = max(job.batches) * 8 * (shape.cells + len(job.shifts) * shape.gaps)
-            task = max(task, working + TABLE_COPIES * costs.table_bytes())
+            task = max(task, working + TABLE_COPIES * 8 * costs.sample.size * costs.widest)
     return Memory(results, task, data)
 
 
@@ -57,9 +57,9 @@ def check_memory(plans: Sequence[Plan], *, on_cluster: bool = False) -> list[Fin
     needed, free = memory_of(plans).needed(0 if on_cluster else 1), machine.free_memory()
     if needed <= free:
         return []
-    fewer = "imputations" if plans[0].observed else "repetitions"
+    fewer, key = ("imputations", "methods") if plans[0].study.observed else ("repetitions", "repetitions")
     message = (
         f"This study needs about {needed / 2**30:,.1f} GiB of memory, and {free / 2**30:,.1f} GiB is free. "
         f"Close other programs, or use fewer {fewer}, variables or rows."
     )
-    return [refusal("not-enough-memory", message, ("methods",) if plans[0].observed else ("repetitions",))]
+    return [refusal("not-enough-memory", message, (key,))]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from engine.findings import Finding, Weight
-from engine.run.outcome import AnyRow
+from engine.run.sheet import AnyRow
 
 NOWHERE = {"scenario": "", "rate": np.nan, "method": "", "group": "", "item": ""}
 MOST_OF_A_KIND = 6
@@ -22,7 +22,6 @@ class Notes:
 
     def __init__(self) -> None:
         self._notes: dict[tuple[str, str, str], Note] = {}
-        self._first: dict[tuple[str, str, str], tuple[int, int]] = {}
 
     def add(self, position: int, notes: Iterable[tuple[AnyRow, Finding]]) -> None:
         """`position` orders the notes, whichever task ends first. It is negative for what came before the tasks."""
@@ -30,14 +29,14 @@ class Notes:
             key = (found.weight.value, found.code, found.message)
             row: Note = {"weight": key[0], "code": found.code, "message": found.message, "count": found.count}
             row |= {name: place.get(name, blank) for name, blank in NOWHERE.items()}
+            row["first"] = (position, line)
             self._notes[key] = _merged([self._notes[key], row]) if key in self._notes else row
-            self._first[key] = min(self._first.get(key, (position, line)), (position, line))
 
     def tables(self, *, shorten: bool) -> dict[str, pd.DataFrame]:
         """Warnings first, and each kind together. With `shorten`, tasks' rarer notes go to a table of their own."""
         kinds: dict[tuple[str, str, bool], list[Note]] = {}
-        for key in sorted(self._notes, key=lambda key: (key[0] != Weight.WARNING, self._first[key])):
-            kinds.setdefault((*key[:2], self._first[key][0] >= 0), []).append(self._notes[key])
+        for note in sorted(self._notes.values(), key=lambda note: (note["weight"] != Weight.WARNING, note["first"])):
+            kinds.setdefault((note["weight"], note["code"], note["first"][0] >= 0), []).append(note)
         shown, further = list[Note](), list[Note]()
         for (_, code, from_tasks), notes in kinds.items():
             if shorten and from_tasks and len(notes) > MOST_OF_A_KIND + 1:
@@ -66,10 +65,6 @@ def _table(notes: list[Note]) -> pd.DataFrame:
 
 
 def _merged(notes: list[Note]) -> Note:
-    merged = dict(notes[0])
-    for other in notes[1:]:
-        merged["count"] += other["count"]
-        for name, blank in NOWHERE.items():
-            if merged[name] != other[name]:
-                merged[name] = blank
-    return merged
+    """Their counts add up, and of their places only what they share is kept."""
+    merged = notes[0] | {"count": sum(note["count"] for note in notes), "first": min(note["first"] for note in notes)}
+    return merged | {name: blank for name, blank in NOWHERE.items() if any(n[name] != merged[name] for n in notes)}

@@ -3,9 +3,8 @@
 This is the code that workers run. A stage is imported when first needed, which keeps start-up short.
 """
 
-import traceback
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -13,14 +12,12 @@ import numpy as np
 
 from engine.analysis.contract import Analysis, AnalysisDescriptor, analysis_descriptor
 from engine.arrays import Floats
-from engine.findings import Log, Refusal, Weight
-from engine.run import messages
-from engine.run.outcome import Attempt, Outcome, Part, Sheet, unanswered
+from engine.findings import Log, Weight
 from engine.run.plan import Job, Task, stream
+from engine.run.sheet import Attempt, Part, Sheet
 from engine.sample.completed import Completed
 from engine.sample.sample import Sample
 from engine.study.study import Study
-from engine.tables import Tables
 
 if TYPE_CHECKING:
     from engine.simulation.amputation import Amputed
@@ -28,52 +25,34 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-NUMERICAL_FAILURES = (ArithmeticError, np.linalg.LinAlgError)
-"""What unlucky data can raise. Anything else is a fault of the program or the machine, and stops the run."""
 
-
-@dataclass(frozen=True)
+@dataclass
 class Setup:
     """What is decided once for an analysis of one sample, on the data before amputation."""
 
-    analysis: Analysis[Any]
-    synthesiser: "Synthesiser | None"
-    tables: Tables
-    log: Log
+    sheet: Sheet
+    analysis: Any = None  # None if it could not be set up
+    synthesiser: "Synthesiser | None" = None
+    reason: str = ""  # why not
 
 
-def set_up(study: Study, sample: Sample) -> dict[str, Setup]:
-    """By the analysis's label."""
-    setups = {}
+def set_up(study: Study, task: tuple[str, Sample], *, several: bool = False) -> dict[str, Setup]:
+    """By the analysis's label. Where there are `several`, one that fails leaves the others standing."""
+    (group, sample), setups = task, {}
     for spec in study.analyses:
-        log, synthesiser = Log(), None
-        analysis = analysis_descriptor(spec.kind).set_up(sample, spec, log)
-        tables = analysis.describe()
-        if study.synthesis is not None:
-            from engine.simulation.synthesis.synthesiser import synthesiser_for
+        setup = setups[spec.label] = Setup(Sheet())
+        with setup.sheet.attempting("Setting up the analysis") if several else nullcontext(Attempt()) as attempt:
+            analysis = analysis_descriptor(spec.kind).set_up(sample, spec, attempt.log)
+            setup.sheet.add({"group": group}, analysis.describe())
+            if study.synthesis is not None:
+                from engine.simulation.synthesis.synthesiser import synthesiser_for
 
-            synthesiser = synthesiser_for(study, sample, log)
-            tables = tables | synthesiser.describe(stream(study.seed, "show"))
-        setups[spec.label] = Setup(analysis, synthesiser, tables, log)
+                setup.synthesiser = synthesiser_for(study, sample, attempt.log)
+                setup.sheet.add({"group": group}, setup.synthesiser.describe(stream(study.seed, "show")))
+            setup.analysis = analysis
+        setup.sheet.note({"group": group}, attempt.log)
+        setup.reason = attempt.reason
     return setups
-
-
-@contextmanager
-def attempting(what: str, sheet: Sheet) -> Iterator[Attempt]:
-    """Turn a failure of the block into a reason, so that the run can go on."""
-    attempt = Attempt()
-    try:
-        yield attempt
-    except Refusal as refused:
-        attempt.reason = " ".join(finding.message for finding in refused.findings)
-        attempt.log += [messages.not_computed(what, finding) for finding in refused.findings]
-        sheet.wordings |= {finding.message: finding.wording for finding in refused.findings if finding.wording}
-    except NUMERICAL_FAILURES as error:
-        # The error's own text may quote someone's value, so only its kind is kept.
-        attempt.reason = messages.FAILURE.format(what=what, error=type(error).__name__)
-        attempt.log.append(messages.UNEXPECTED_FAILURE(what=what, error=type(error).__name__))
-        sheet.tracebacks.append("".join([*traceback.format_tb(error.__traceback__), type(error).__name__]))
-    attempt.log = [unanswered(finding) for finding in attempt.log]
 
 
 @dataclass
@@ -95,14 +74,15 @@ class Pipeline:
     def widest(self, group: str) -> Setup:
         return self.setups[group][self.study.analysis.label]
 
-    def perform(self, task: Task) -> Outcome:
+    def perform(self, task: Task) -> Sheet:
         sheet = Sheet()
         if task.batch is not None:
-            return sheet.outcome(self._batch(task.jobs[0], task.repetitions[0], task.batch, sheet))
+            sheet.part = self._batch(task.jobs[0], task.repetitions[0], task.batch, sheet)
+            return sheet
         for repetition in task.repetitions:
             for job in task.jobs:
                 self.pool(job, repetition, self.study.analysis.label, [self._batch(job, repetition, 0, sheet)], sheet)
-        return sheet.outcome()
+        return sheet
 
     def pool(self, job: Job, repetition: int, label: str, parts: Sequence[Part], sheet: Sheet) -> bool:
         """Combine one analysis's fits. False if a batch, or the pooling, failed."""
@@ -111,27 +91,25 @@ class Pipeline:
         sheet.note(place, _log_of(steps))
         reason = next((step.reason for step in steps if step.reason), "")
         if not reason:
-            with attempting("Pooling", sheet) as pooling:
+            with sheet.attempting("Pooling", place) as pooling:
                 fits = [part.fitting[label].fits[0] for part in parts]
                 sheet.add(place, self._analysis(job, label).pool(fits, pooling.log))
-            sheet.note(place, pooling.log)
             reason = pooling.reason
         if reason:
             sheet.add(place, {"estimates": [{"term": "", "reason": reason}]})
         return not reason
 
-    def abilities(self, imputed: tuple[str, Completed]) -> tuple[tuple[Floats, Floats] | None, Outcome]:
+    def abilities(self, imputed: tuple[str, Completed]) -> tuple[tuple[Floats, Floats] | None, Sheet]:
         group, completed = imputed
         scores, sheet, score = None, Sheet(), self.descriptor.abilities
         assert score is not None
-        with attempting("Scoring abilities", sheet) as attempt:
+        with sheet.attempting("Scoring abilities", {"group": group}):
             scores = score(self.widest(group).analysis, completed)
-        sheet.note({"group": group}, attempt.log)
-        return scores, sheet.outcome()
+        return scores, sheet
 
     def _batch(self, job: Job, repetition: int, batch: int, sheet: Sheet) -> Part:
         """Make one batch of imputations, and fit each analysis to it."""
-        with attempting("Imputing" if job.imputes else "Making the data", sheet) as imputing:
+        with sheet.attempting("Imputing" if job.imputes else "Making the data") as imputing:
             sample = self._reference(job, repetition)
             if amputed := self._amputed(job, repetition, sample):
                 if job.reports_amputation and batch == 0:
@@ -144,19 +122,21 @@ class Pipeline:
         if imputing.reason:
             return Part(imputing)
         if job.imputes:
-            sheet.imputed.append((job.method.label, completed.record))
+            sheet.imputed[job.method.label, completed.record] = None
         fitting = {label: self._fit(job, label, completed, sheet) for label in self.setups[job.group]}
         if not job.observed:
             return Part(imputing, fitting)
         return Part(imputing, fitting, completed.record, dict(completed.draws), dict(completed.traces))
 
     def _fit(self, job: Job, label: str, completed: Completed, sheet: Sheet) -> Attempt:
+        if reason := self.setups[job.group][label].reason:
+            return Attempt(reason=reason)
         widest = self.study.analysis
         if label != widest.label and not job.imputes:
             # Models that differ only by adjustment use the same complete cases.
             incomplete = np.any([completed.sample.missing(name) for name, _, _ in widest.uses()], axis=0)
             completed = Completed(completed.sample.take(~incomplete))
-        with attempting("Fitting the model", sheet) as attempt:
+        with sheet.attempting("Fitting the model") as attempt:
             analysis, full = self._analysis(job, label), job.amputation is None and self.study.synthesis is None
             attempt.fits = [analysis.fit(completed, attempt.log, full=full)]
             attempt.fits += [analysis.fit(shifted, [], full=False) for shifted in completed.shifted]

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -86,18 +86,18 @@ class Plan:
     def __init__(self, study: Study, samples: Mapping[str, Sample]) -> None:
         self.study = study
         self.costs = {group: Costs(study, sample) for group, sample in samples.items()}
-        self.repetitions = 1 if self.observed else study.repetitions
+        self.repetitions = 1 if study.observed else study.repetitions
         jobs = [job for group in samples for job in self._jobs(group)]
         self.once = [job for job in jobs if job.amputation is None and study.synthesis is None]
         self.repeated = [job for job in jobs if job.amputation is not None or study.synthesis is not None]
 
-    @property
-    def observed(self) -> bool:
-        return not self.study.amputations and self.study.synthesis is None
-
     def counted_jobs(self) -> list[tuple[Job, int]]:
         """Each job, and how often it runs."""
         return [(job, 1) for job in self.once] + [(job, self.repetitions) for job in self.repeated]
+
+    def scoring(self, job: Job) -> float:
+        """The seconds guessed for the abilities of all its imputations."""
+        return sum(job.batches) * self.costs[job.group].load.scoring
 
     @cached_property
     def tasks(self) -> list[Task]:
@@ -105,40 +105,35 @@ class Plan:
 
     def _jobs(self, group: str) -> Iterator[Job]:
         study = self.study
-        if self.observed:
-            yield from (self._job(group, "", OBSERVED, method) for method in study.methods)
+        if study.observed:
+            yield from (self._job(group, "", method) for method in study.methods)
             return
         for item in study.analysis.studied_items or ("",):
-            yield self._job(group, item, REFERENCE, NoImputation())
+            yield self._job(group, item, NoImputation())
             for amputation in study.amputations:
                 wanted = amputation.methods
                 methods = [method for method in study.methods if wanted is None or method.label in wanted]
                 for rate in amputation.rates:
                     for method in methods:
-                        yield self._job(group, item, amputation.label, method, amputation, rate, method is methods[0])
+                        job = self._job(group, item, method, amputation, rate)
+                        yield replace(job, reports_amputation=method is methods[0])
 
     def _job(
-        self,
-        group: str,
-        item: str,
-        scenario: str,
-        method: Method,
-        amputation: Amputation | None = None,
-        rate: float | None = None,
-        reports_amputation: bool = False,
+        self, group: str, item: str, method: Method, amputation: Amputation | None = None, rate: float | None = None
     ) -> Job:
+        scenario = OBSERVED if self.study.observed else amputation.label if amputation else REFERENCE
         costs, amputed = self.costs[group], (amputation.variable or item) if amputation else ""
         batches: tuple[int, ...] = (1,)
         if isinstance(method, Imputing):
             shape, shares_work = costs.shape(amputed), descriptor(method.kind).shares_work
-            batches = batch_sizes(shape, method.imputations, shares_work=shares_work, runs_once=self.observed)
+            batches = batch_sizes(shape, method.imputations, shares_work=shares_work, runs_once=self.study.observed)
         shifts = self._shifts(method)
-        seconds = costs.imputing(method, amputed, batches) + (1 + len(shifts)) * costs.fitting(batches)
-        return Job(group, item, scenario, amputation, rate, method, batches, seconds, shifts, reports_amputation)
+        seconds = costs.seconds(method, amputed, batches, len(shifts))
+        return Job(group, item, scenario, amputation, rate, method, batches, seconds, shifts)
 
     def _shifts(self, method: Method) -> tuple[float, ...]:
         sensitivity = self.study.sensitivity
-        if sensitivity is None or not self.observed:
+        if sensitivity is None or not self.study.observed:
             return ()
         able = (other.label for other in self.study.methods if can_shift(other))
         return sensitivity.shifts if method.label == (sensitivity.method or next(able, None)) else ()

@@ -2,7 +2,9 @@
 
 import platform
 from collections.abc import Callable
+from contextlib import closing
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from threading import Event
 from time import monotonic
@@ -12,19 +14,17 @@ import pandas as pd
 from engine.analysis.contract import analysis_descriptor
 from engine.cohort.cohort import Cohort
 from engine.findings import refuse_if_blocked
-from engine.results import Analysed, People, Provenance, Results
+from engine.results import People, Provenance, Results
 from engine.run.check import check_study
 from engine.run.collector import Collector
 from engine.run.dispatch import Dispatcher, Work
-from engine.run.gathering import BEFORE_TASKS, stacked
+from engine.run.gathering import stacked
 from engine.run.machine import program, tune_process
 from engine.run.memory import affordable_workers
-from engine.run.outcome import Sheet
 from engine.run.pipeline import Pipeline, set_up
 from engine.run.plan import Plan, Task
 from engine.run.progress import Clock, Progress, RunFailed
 from engine.run.store import Store, default_folder, run_name
-from engine.sample.descriptives import describe_sample
 from engine.sample.prepare import Prepared
 from engine.study.study import Study
 from engine.wording import quoted
@@ -61,16 +61,19 @@ def run_study(
             clock.announce("Preparing the data")
             findings, shared = check_study(study, cohort, on_cluster=bool(scheduler))
             refuse_if_blocked(findings)
-            runs, positions = [], 0
-            for prepared in shared:
-                runs.append(_Run(prepared, clock, positions, abilities))
-                positions += len(runs[-1].tasks)
+            runs = [_Run(prepared, number, clock, abilities) for number, prepared in enumerate(shared)]
             workers = affordable_workers([run.plan for run in runs], workers)
-            with Dispatcher(clock, workers, scheduler, isolated=isolated) as dispatcher:
+            with closing(Dispatcher(clock, workers, scheduler, isolated=isolated)) as dispatcher:
                 for run in runs:
-                    run.perform(dispatcher, kept)
+                    run.set_up(dispatcher, several=len(study.analyses) > 1)
+                    run.perform_tasks(dispatcher, kept)
+                    run.score_abilities(dispatcher)
             clock.announce("Making the tables")
-            tables, analyses = _closed(study, runs)
+            tables, analyses = {}, {}
+            for spec in study.analyses:
+                collector = next(run.collector for run in runs if spec in run.study.analyses)
+                tables[spec.label], analyses[spec.label] = collector.close(spec)
+            all_tables = stacked(tables)
     except MemoryError as error:
         raise RunFailed(OUT_OF_MEMORY) from error
     if progress:
@@ -78,7 +81,7 @@ def run_study(
     finished = datetime.now().astimezone().isoformat(timespec="seconds")
     results = Results(
         study=study,
-        tables=tables,
+        tables=all_tables,
         provenance=Provenance(versions, fingerprints, finished, monotonic() - start),
         people=_people(study, runs),
         analyses=analyses,
@@ -94,86 +97,54 @@ def run_study(
 class _Run:
     """The work for analyses that share a sample: three rounds, all of which the clock knows of from the start."""
 
-    def __init__(self, prepared: Prepared, clock: Clock, first_position: int, abilities: bool) -> None:
-        self.study, self.prepared, self.clock = prepared.study, prepared, clock
+    def __init__(self, prepared: Prepared, number: int, clock: Clock, abilities: bool) -> None:
+        self.study, self.prepared, self.number, self.clock = prepared.study, prepared, number, clock
         self.plan = plan = Plan(self.study, prepared.samples)
         self.setups = {
-            position: Work(costs.sample, "set-up", costs.setting_up(), _for_group("Setting up the analysis", group))
-            for position, (group, costs) in enumerate(plan.costs.items())
+            group: Work((group, costs.sample), "set-up", costs.setting_up, _for_group("Setting up the analysis", group))
+            for group, costs in plan.costs.items()
         }
         self.tasks = {
             position: Work(task, _kind(task), task.seconds, _doing(task, plan.repetitions))
-            for position, task in enumerate(plan.tasks, first_position)
+            for position, task in enumerate(plan.tasks)
         }
-        scores = abilities and plan.observed and analysis_descriptor(self.study.analysis.kind).abilities
+        scores = abilities and self.study.observed and analysis_descriptor(self.study.analysis.kind).abilities
         self.scorings = {
-            (job.group, job.method.label): Work(
-                None, "abilities", plan.costs[job.group].scoring(job.batches), "Scoring abilities"
-            )
+            (job.group, job.method.label): Work(None, "abilities", plan.scoring(job), "Scoring abilities")
             for job in (plan.once if scores else ())
         }
+        self.abilities: list[pd.DataFrame] = []
         for work in (*self.setups.values(), *self.tasks.values(), *self.scorings.values()):
             clock.expect(work.kind, work.guess)
 
-    def perform(self, dispatcher: Dispatcher, store: Store | None) -> None:
-        self.collector = self._set_up(dispatcher)
-        self._perform_tasks(dispatcher, store)
-        self.abilities = self._score_abilities(dispatcher)
+    def set_up(self, dispatcher: Dispatcher, *, several: bool) -> None:
+        done = dict(dispatcher.perform(partial(set_up, several=several), self.study, self.setups))
+        self.pipeline = Pipeline(self.study, self.prepared.samples, {group: done[group] for group in self.setups})
+        self.collector = Collector(self.pipeline, self.prepared)
 
-    def _set_up(self, dispatcher: Dispatcher) -> Collector:
-        done, findings = dict(dispatcher.perform(set_up, self.study, self.setups)), self.prepared.findings
-        setups = {group: done[position] for position, group in enumerate(self.prepared.samples)}
-        collector = Collector(Pipeline(self.study, self.prepared.samples, setups))
-        described = describe_sample(self.prepared)
-        for spec in self.study.analyses:
-            sheet = Sheet()
-            sheet.note({}, findings)
-            sheet.add({}, described)
-            for group in setups:
-                setup = setups[group][spec.label]
-                sheet.note({"group": group}, [finding for finding in setup.log if finding not in findings])
-                sheet.add({"group": group}, setup.tables)
-            collector.add(BEFORE_TASKS, sheet.outcome(), only=spec.label)
-        return collector
-
-    def _perform_tasks(self, dispatcher: Dispatcher, store: Store | None) -> None:
+    def perform_tasks(self, dispatcher: Dispatcher, store: Store | None) -> None:
         to_do = dict(self.tasks)
-        for position in store.positions() if store else ():
-            self.clock.doing = "Resuming from the work that was already done"
-            self.clock.tick()
-            if store and position in to_do and (outcome := store.load(position)):
-                work = to_do.pop(position)
-                self.collector.add_task(position, work.task, outcome)
+        for position, work in self.tasks.items():
+            if store and (sheet := store.load(f"{self.number}-{position}")):
+                self.clock.doing = "Resuming from the work that was already done"
+                self.clock.tick()
+                self.collector.add_task(position, to_do.pop(position).task, sheet)
                 self.clock.restore(work.kind, work.guess)
-        for position, outcome in dispatcher.perform(Pipeline.perform, self.collector.pipeline, to_do):
+        for position, sheet in dispatcher.perform(Pipeline.perform, self.pipeline, to_do):
             if store:
-                store.save(position, outcome)
-            self.collector.add_task(position, to_do[position].task, outcome)
+                store.save(f"{self.number}-{position}", sheet)
+            self.collector.add_task(position, to_do[position].task, sheet)
 
-    def _score_abilities(self, dispatcher: Dispatcher) -> pd.DataFrame | None:
-        imputations = self.collector.imputations
-        if not (keys := [key for key in self.scorings if key in imputations]):
-            return None
-        work = {
-            position: self.scorings[key]._replace(task=(key[0], imputations[key])) for position, key in enumerate(keys)
-        }
-        done, frames = dict(dispatcher.perform(Pipeline.abilities, self.collector.pipeline, work)), []
-        for position, (group, method) in enumerate(keys):
-            scores, outcome = done[position]
-            self.collector.add(max(self.tasks) + 1 + position, outcome)
+    def score_abilities(self, dispatcher: Dispatcher) -> None:
+        made = self.collector.imputations
+        work = {key: each._replace(task=(key[0], made[key])) for key, each in self.scorings.items() if key in made}
+        done = dict(dispatcher.perform(Pipeline.abilities, self.pipeline, work))
+        for position, (group, method) in enumerate(work, len(self.tasks)):
+            scores, sheet = done[group, method]
+            self.collector.add(position, sheet)
             if scores is not None:
                 place = {"group": group, "method": method, "row": self.prepared.samples[group].rows}
-                frames.append(pd.DataFrame(place | {"ability": scores[0], "se": scores[1]}))
-        return pd.concat(frames, ignore_index=True) if frames else None
-
-
-def _closed(study: Study, runs: list[_Run]) -> tuple[dict[str, pd.DataFrame], dict[str, Analysed]]:
-    tables, analyses = {}, {}
-    for spec in study.analyses:
-        run = next(run for run in runs if spec in run.study.analyses)
-        tables[spec.label], record = run.collector.close(spec, run.prepared.record)
-        analyses[spec.label] = Analysed(dict(run.prepared.variables), record)
-    return stacked(tables), analyses
+                self.abilities.append(pd.DataFrame(place | {"ability": scores[0], "se": scores[1]}))
 
 
 def _people(study: Study, runs: list[_Run]) -> People:
@@ -184,7 +155,7 @@ def _people(study: Study, runs: list[_Run]) -> People:
             if job.imputes and (completed := run.collector.imputations.get((job.group, job.method.label))):
                 made_for = run.study.analysis.label if len(study.analyses) > 1 else job.group
                 imputations[made_for, job.method.label] = completed
-    return People(imputations, runs[0].abilities)
+    return People(imputations, pd.concat(runs[0].abilities, ignore_index=True) if runs[0].abilities else None)
 
 
 def _kind(task: Task) -> frozenset[str]:

@@ -4,24 +4,31 @@ They may hold imputed values, though no identifier and nothing that ties a value
 So the folder is the user's alone, and is emptied when the run succeeds or has lain unused for a week.
 """
 
+import gzip
 import hashlib
 import json
 import logging
+import pickle
 import re
 import shutil
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import is_dataclass
+from enum import Enum
+from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import engine
-from engine.run.encoding import decoded, encoded
-from engine.run.outcome import Outcome
-from engine.run.packing import DAMAGED, pack, unpack
+from engine.files import replacing
+from engine.run.sheet import Sheet
+from engine.study.section import Section
 from engine.study.study import Study
 
 LONG_RUN_SECONDS = 5.0
 KEPT_SECONDS = 7 * 24 * 3600
+ARRAY_PARTS = ("ndarray", "dtype", "scalar", "_reconstruct", "_frombuffer")  # what NumPy's pickles name
 
 logger = logging.getLogger(__name__)
 
@@ -52,25 +59,37 @@ class Store:
                 if re.fullmatch("[0-9a-f]{32}", run.name) and time.time() - run.stat().st_mtime > KEPT_SECONDS:
                     shutil.rmtree(run, ignore_errors=True)
 
-    def positions(self) -> list[int]:
-        return sorted(int(file.stem) for file in self._folder.glob("[0-9]*.task"))
-
-    def load(self, position: int) -> Outcome | None:
+    def load(self, task: str) -> Sheet | None:
         """A task that cannot be read back is simply done again."""
-        try:
-            return decoded(unpack(self._folder / f"{position}.task"))
-        except (OSError, *DAMAGED):
-            return None
+        with suppress(Exception):
+            return RecordUnpickler(BytesIO(gzip.decompress((self._folder / task).read_bytes()))).load()
+        return None
 
-    def save(self, position: int, outcome: Outcome) -> None:
+    def save(self, task: str, sheet: Sheet) -> None:
         if time.monotonic() < self._writes_from:
             return
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            pack(encoded(outcome), self._folder / f"{position}.task")
+            with replacing(self._folder / task) as scratch:
+                scratch.write_bytes(gzip.compress(pickle.dumps(sheet), compresslevel=0))  # for gzip's checksum
         except OSError as error:
             logger.warning("Finished work cannot be kept in %s (%s). The run goes on.", self._folder, error.strerror)
             self._writes_from = float("inf")
 
     def clear(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
+
+
+class RecordUnpickler(pickle.Unpickler):
+    """Rebuilds arrays and the engine's own records, and calls nothing else."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        if module.partition(".")[0] == "numpy" and name in ARRAY_PARTS:
+            return super().find_class(module, name)
+        if module.startswith("engine."):
+            with suppress(ImportError, AttributeError):
+                kind = super().find_class(module, name)
+                is_record = is_dataclass(kind) or issubclass(kind, Enum | tuple | Section | Sheet)
+                if is_record and kind.__module__ == module:
+                    return kind
+        raise ValueError(f"{module}.{name} is not one of the engine's records")

@@ -22,8 +22,8 @@ from engine.run.progress import Clock, RunFailed
 Function = Callable[[Any, Any], Any]
 """Called with what all tasks share, and one task."""
 
-Finished = tuple[int, Any, float]
-"""A task's position, its result, and the seconds that it took."""
+Finished = tuple[Any, Any, float]
+"""A task's key, its result, and the seconds that it took."""
 
 POLL_SECONDS = 0.05
 WORKER_DIED = (
@@ -32,9 +32,9 @@ WORKER_DIED = (
 )
 
 
-def timed(function: Function, shared: Any, position: int, task: Any) -> Finished:
+def timed(function: Function, shared: Any, key: Any, task: Any) -> Finished:
     start = perf_counter()
-    return position, function(shared, task), perf_counter() - start
+    return key, function(shared, task), perf_counter() - start
 
 
 class Workers:
@@ -44,7 +44,8 @@ class Workers:
         self._idle: list[Any] = []
         self._count = clock.workers = count
 
-    def run(self, function: Function, shared: bytes, tasks: Iterator[tuple[int, Any]]) -> Iterator[Finished]:
+    def run(self, function: Function, shared: bytes, tasks: Iterator[tuple[Any, Any]]) -> Iterator[Finished]:
+        """Yield results as they come, and tick the clock while waiting. `shared` is pickled."""
         self._start()
         busy, briefed = set[Any](), set[Any]()
         waiting, finished = next(tasks, None), list[Finished]()
@@ -102,11 +103,11 @@ def _serve(pipe: Any) -> None:
     with suppress(EOFError, OSError):
         pipe.send(None)
         while True:
-            function, briefing, position, task = pipe.recv()
+            function, briefing, key, task = pipe.recv()
             if briefing:
                 shared = pickle.loads(pipe.recv_bytes())
             try:
-                pipe.send(timed(function, shared, position, task))
+                pipe.send(timed(function, shared, key, task))
             except Exception as error:
                 error.add_note(f"In a worker:\n{''.join(traceback.format_tb(error.__traceback__))}")
                 pipe.send(error)

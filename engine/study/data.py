@@ -36,16 +36,8 @@ class Data(Section):
     def reading_key(self) -> tuple[object, ...]:
         """Changes only when the files must be read again."""
         paths = (self.site_column, *self.files.items()) if self.files else self.file
-        return (
-            paths,
-            self.sheet,
-            self.header_row,
-            self.last_row,
-            self.extra_cells,
-            self.separator,
-            self.decimal,
-            self.encoding,
-        )
+        layout = (self.sheet, self.header_row, self.last_row, self.extra_cells)
+        return paths, layout, self.separator, self.decimal, self.encoding
 
 
 class Notation(Section):

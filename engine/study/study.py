@@ -58,6 +58,11 @@ class Study(Section):
         return self.model_copy(update={"analyses": analyses})
 
     @property
+    def observed(self) -> bool:
+        """It analyses the data as they are, with no amputation or synthesis."""
+        return not self.amputations and self.synthesis is None
+
+    @property
     def task(self) -> Task:
         if self.synthesis is not None:
             return "simulation"

@@ -65,7 +65,7 @@ def test_a_file_chosen_while_another_is_read_wins(state, data_file):
     state.edit({("data", "file"): str(write_cohort(data_file.with_name("small.csv"), rows=120))})
     settle()
     assert state.source.rows == state.cohort.rows == 120
-    assert not state.busy and state.checked.prepared is not None
+    assert not state.busy and state.checked.shared
 
 
 def test_a_data_file_given_at_the_start_opens_on_the_data_page(window, data_file):

@@ -6,7 +6,7 @@ import pytest
 
 from engine.cohort.source import read_source
 from engine.findings import Refusal
-from engine.run.archive import changed_files, load_results, save_results
+from engine.run.archive import load_results, save_results
 from engine.run.packing import pack, unpack
 from tests.run.studies import AT_RANDOM, assert_same_tables, battery_study, cohort_study, run
 
@@ -33,15 +33,10 @@ def test_saved_results_open_as_they_were_but_without_people(tmp_path, make, sett
     assert not opened.people.imputations and opened.people.abilities is None
 
 
-def test_a_moved_folder_still_finds_its_data_and_a_change_is_pointed_out(saved, tmp_path):
+def test_a_moved_folder_still_finds_its_data(saved, tmp_path):
     moved = shutil.move(saved.parent, tmp_path / "moved")
     results = load_results(moved / saved.name)
-    assert changed_files(results, read_source(results.study.data)) == []
-    renamed = (moved / "cohort.csv").rename(moved / "final.csv")
-    data = results.study.data.model_copy(update={"file": str(renamed)})
-    assert changed_files(results, read_source(data)) == []
-    renamed.write_text(renamed.read_text().replace("yes", "no", 1))
-    assert changed_files(results, read_source(data)) == ["cohort.csv"]
+    assert read_source(results.study.data).fingerprints == results.provenance.fingerprints
 
 
 def test_files_that_cannot_be_opened_say_why(saved):

@@ -4,7 +4,7 @@ import pandas as pd
 
 from engine.findings import Finding, Weight
 from engine.run.notes import MOST_OF_A_KIND, Notes, failures
-from engine.run.outcome import Sheet
+from engine.run.sheet import Sheet
 
 
 def gathered(entries, order=None):
@@ -12,7 +12,7 @@ def gathered(entries, order=None):
     for position in order or range(len(entries)):
         sheet = Sheet()
         sheet.note(*entries[position])
-        notes.add(position, sheet.outcome().notes)
+        notes.add(position, sheet.notes)
     return notes.tables(shorten=True)
 
 
@@ -48,7 +48,7 @@ def test_a_thousand_near_copies_are_shortened_and_none_is_lost():
 def test_what_was_decided_before_the_tasks_is_never_shortened():
     notes, sheet = Notes(), Sheet()
     sheet.note({}, [Finding("merged", f"Categories of q{item} were merged.") for item in range(60)])
-    notes.add(-1, sheet.outcome().notes)
+    notes.add(-1, sheet.notes)
     assert [len(table) for table in notes.tables(shorten=True).values()] == [60]
 
 

@@ -7,6 +7,7 @@ import statsmodels.formula.api as smf
 
 from engine.analysis.regression.analysis import RegressionAnalysis
 from engine.cohort.cohort import open_cohort
+from engine.run.archive import load_results, save_results
 from engine.run.check import check_study
 from engine.study.defaults import new_study
 from engine.study.file import parse_study, read_study, study_text
@@ -90,6 +91,27 @@ def test_one_that_fails_leaves_the_others_standing(tmp_path, monkeypatch):
     made = tables["estimates"].groupby("analysis")["estimate"].agg(lambda cells: cells.notna().mean())
     assert made.to_dict() == {"Model 1": 1, "Model 2": 0}
     assert set(tables["notes"].query("code == 'unexpected-failure'")["analysis"]) == {"Model 2"}
+
+
+@pytest.mark.parametrize("failing", ["Model 1", "Model 2", "Other"])
+def test_one_that_cannot_be_set_up_leaves_the_others_as_they_were(tmp_path, monkeypatch, failing):
+    path = cohort_study(tmp_path, analysis=[NARROW, WIDE, OTHER], sensitivity={"variable": "x1", "shifts": [9]})
+    whole, set_up = run(path), RegressionAnalysis.__init__
+
+    def unlucky(self, sample, spec, log):
+        if spec.name == failing:
+            raise np.linalg.LinAlgError("Singular matrix at 61.27")
+        set_up(self, sample, spec, log)
+
+    monkeypatch.setattr(RegressionAnalysis, "__init__", unlucky)
+    save_results(run(path), tmp_path / "results.lacuna")
+    results = load_results(tmp_path / "results.lacuna")
+    for label in set(results.analyses) - {failing}:
+        found, expected = (each.only(label).tables["estimates"].reset_index(drop=True) for each in (results, whole))
+        pd.testing.assert_frame_equal(found, expected, check_exact=True, check_dtype=False, check_like=True)
+    failed, reason = results.only(failing).tables, "Setting up the analysis failed unexpectedly (LinAlgError)."
+    assert failed["estimates"]["estimate"].isna().all()
+    assert failed["failures"][["method", "reason"]].values.tolist() == [["none", reason], ["mice", reason]]
 
 
 def test_a_sensitivity_analysis_covers_the_analyses_that_impute_its_variable(tmp_path):

@@ -1,13 +1,18 @@
 import os
+import pickle
 import time
+from io import BytesIO
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from engine.findings import Answer, Message, Weight, named
+from engine.imputation.contract import Seconds
 from engine.run import store
 from engine.run.pipeline import Pipeline
-from tests.run.studies import AT_RANDOM, assert_same_tables, battery_study, cohort_study, run
+from engine.study.methods import Mice
+from tests.run.studies import AT_RANDOM, NARROW, OTHER, WIDE, assert_same_tables, battery_study, cohort_study, run
 
 
 @pytest.fixture
@@ -36,6 +41,7 @@ def interrupt(path):
     [
         (cohort_study, {"sensitivity": {"variable": "x1", "shifts": [5]}}),
         (cohort_study, {"repetitions": 2, "synthesis": {}, "amputations": [AT_RANDOM]}),
+        (cohort_study, {"analysis": [NARROW, WIDE, OTHER]}),
         (battery_study, {}),
     ],
 )
@@ -67,10 +73,11 @@ def test_stored_work_serves_only_the_same_data_settings_and_version(tmp_path, pe
     assert len(performed) == 5 + 6
 
 
-def test_a_damaged_task_is_done_again(tmp_path, performed):
+@pytest.mark.parametrize("damage", [lambda whole: whole[:200], lambda whole: whole.replace(b"x1", b"x9")])
+def test_a_damaged_task_is_done_again(tmp_path, performed, damage):
     path = cohort_study(tmp_path)
     damaged = interrupt(path)[2]
-    damaged.write_bytes(damaged.read_bytes()[:200])
+    damaged.write_bytes(damage(damaged.read_bytes()))
     resumed = run(path)
     assert len(performed) == 5 + 3
     assert_same_tables(resumed, run(path))
@@ -96,3 +103,21 @@ def test_a_store_that_cannot_be_written_does_not_stop_the_run(tmp_path, as_if_lo
     (tmp_path / "store").write_text("a file")
     assert len(run(cohort_study(tmp_path)).tables["estimates"])
     assert caplog.text.count("cannot be kept") == 1
+
+
+def test_records_come_back_with_their_types():
+    answers = [Answer("Use MICE", {("methods", 0): Mice()})]
+    finding = Message("dropped", "{name} was dropped.", Weight.WARNING)(("methods", 0), answers, name=named("age"))
+    content = {("a", 1): [finding, Seconds(np.float64(1), 2.5), frozenset({3}), None], "type": np.eye(2)}
+    back = store.RecordUnpickler(BytesIO(pickle.dumps(content))).load()
+    assert back["a", 1] == content["a", 1] and np.array_equal(back["type"], np.eye(2))
+    assert back["a", 1][0].weight is Weight.WARNING and back["a", 1][0].wording == finding.wording
+    assert back["a", 1][1].each == 2.5
+
+
+@pytest.mark.parametrize(
+    "name", ["pathlib:Path", "engine.run.store:Store", "engine.run.store:Path", "engine.no:Such", "numpy:load"]
+)
+def test_nothing_but_the_engines_records_is_rebuilt(name):
+    with pytest.raises(ValueError, match="not one of"):
+        store.RecordUnpickler(BytesIO()).find_class(*name.split(":"))

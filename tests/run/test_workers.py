@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 from threading import Event
 
@@ -20,7 +21,7 @@ def long_work(clock, tasks):
 def test_workers_serve_round_after_round_without_qt_and_on_one_thread(monkeypatch):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
     clock = Clock()
-    with Dispatcher(clock, 2) as dispatcher:
+    with closing(Dispatcher(clock, 2)) as dispatcher:
         for shared in (10, 20):
             results = dict(dispatcher.perform(chores.add, shared, long_work(clock, range(7))))
             assert results == {task: shared + task for task in range(7)}
@@ -34,7 +35,7 @@ def test_workers_serve_round_after_round_without_qt_and_on_one_thread(monkeypatc
 def test_cancel_ends_a_long_task_even_with_one_worker(tmp_path):
     cancel = Event()
     clock = Clock(lambda _: any(tmp_path.iterdir()) and cancel.set(), cancel)
-    with pytest.raises(Cancelled), Dispatcher(clock, 1) as dispatcher:
+    with pytest.raises(Cancelled), closing(Dispatcher(clock, 1)) as dispatcher:
         list(dispatcher.perform(chores.sleep, tmp_path, long_work(clock, [600])))
     [worker] = tmp_path.iterdir()
     assert not psutil.pid_exists(int(worker.name))
@@ -42,7 +43,7 @@ def test_cancel_ends_a_long_task_even_with_one_worker(tmp_path):
 
 def test_a_worker_that_dies_gives_a_plain_message():
     clock = Clock(cancel=Event())
-    with pytest.raises(RunFailed, match="worker process stopped"), Dispatcher(clock, 1) as dispatcher:
+    with pytest.raises(RunFailed, match="worker process stopped"), closing(Dispatcher(clock, 1)) as dispatcher:
         list(dispatcher.perform(chores.die, None, long_work(clock, [None])))
 
 

@@ -1,4 +1,5 @@
 import pickle
+from io import BytesIO
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from engine.analysis.dif import messages
 from engine.analysis.dif.analysis import DifAnalysis
 from engine.analysis.dif.anchors import AnchoredModels, benjamini_hochberg
 from engine.models.mimic.failure import DifFailure
-from engine.run.encoding import decoded, encoded
+from engine.run.store import RecordUnpickler
 from engine.sample.completed import Completed
 from tests.validation.dif_data import screen, set_up, simulate
 
@@ -271,7 +272,8 @@ def test_an_estimate_that_fails_in_the_fit_is_named_in_the_notes():
 def test_stored_fits_pool_as_fresh_ones_do(gappy):
     analysis, completed = gappy
     fits = analysis.fit(completed, [], full=True)
-    np.testing.assert_equal(analysis.pool([decoded(encoded(fits))], []), analysis.pool([fits], []))
+    stored = RecordUnpickler(BytesIO(pickle.dumps(fits))).load()
+    np.testing.assert_equal(analysis.pool([stored], []), analysis.pool([fits], []))
 
 
 def test_every_failure_has_words_of_its_own():

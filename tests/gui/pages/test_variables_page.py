@@ -120,7 +120,7 @@ def test_codes_are_named_and_settings_follow_a_new_name(visit):
         "current",
     )
     assert [finding.message for finding in page.state.findings if finding.blocks] == []
-    assert (page.state.study.analysis.event, page.state.checked.prepared.whole.size) == ("1", 600)
+    assert (page.state.study.analysis.event, page.state.checked.shared[0].whole.size) == ("1", 600)
     enter(page, "Name of code 1", "")
     assert page.state.columns["smoker"].variable.levels == ("never", "1")
 
