@@ -44,12 +44,8 @@ def holds(condition: Condition, variable: Variable) -> Callable[[Floats], Mask]:
 def condition_text(condition: Condition, variable: Variable) -> str:
     """Completes "the variable is …"."""
     if condition.levels:
-        indices = [variable.level_index(level) for level in condition.levels]
-        names = [
-            level_text(level) if index is None else variable.levels[index]
-            for level, index in zip(condition.levels, indices, strict=True)
-        ]
-        return listed(names, "or")
+        found = ((level, variable.level_index(level)) for level in condition.levels)
+        return listed((level_text(level) if index is None else variable.levels[index] for level, index in found), "or")
     bounds = {"at least": condition.minimum, "at most": condition.maximum}
     return listed(f"{word} {level_text(at)}" for word, at in bounds.items() if at is not None)
 

@@ -1,13 +1,12 @@
 """One sample for each comparison of a focal group with its reference."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from engine.cohort.variable import Column, Variable
-from engine.findings import Answer, Log, Refusal, named, question, refusal
-from engine.record.sample import Exclusion
+from engine.cohort.variable import Column
+from engine.findings import Answer, Key, Refusal, named, question, refusal
 from engine.sample import messages
 from engine.sample.levels import distinct, unknown_level, with_extra_level
 from engine.sample.rows import Selection
@@ -19,17 +18,33 @@ from engine.wording import listed, quoted
 BLANK = "(blank)"
 
 
-@dataclass(frozen=True)
-class Comparison:
-    label: str
-    name: str
-    reference: str
-    focal: str
+def comparison_samples(whole: Sample, column: Column, spec: Dif, selection: Selection) -> Iterator[tuple[str, Sample]]:
+    """Those of one grouping variable, each with its label. `selection` is told of the rows that they leave out."""
+    name, key = column.variable.name, ("analysis", "groups", column.variable.name)
+    reference, focals = _compared_levels(column, spec.groups[name], key)
+    variable = whole.variables[name]
+    for focal in focals:
+        label = name if len(focals) == 1 else f"{name}={focal}"
+        pair = [variable.levels.index(level) for level in (reference, focal)]
+        group = Column(variable, whole.columns[name]).with_levels(pair)
+        own = replace(selection, rows=np.arange(whole.size), group=label)
+        own.exclude(whole.missing(name), messages.VALUE_MISSING(key, variable=named(name)))
+        other_level = messages.OTHER_LEVEL(key, variable=named(name), reference=reference, focal=focal)
+        own.exclude(np.isnan(group.values[own.rows]), other_level)
+
+        sample = replace(whole, columns={**whole.columns, name: group.values}, group=name).take(own.rows)
+        variables = {**sample.variables, name: replace(group.variable, kind="binary", reference=0)}
+        columns = dict(sample.columns)
+        for other in spec.groups:
+            if (blank := sample.missing(other)).any():
+                columns[other] = np.where(blank, len(variables[other].levels), columns[other])
+                variables[other] = with_extra_level(variables[other], BLANK)
+        yield label, replace(sample, variables=variables, columns=columns)
 
 
-def comparisons(column: Column, chosen: Level | Contrast) -> Iterator[Comparison]:
-    variable = column.variable
-    name, key = variable.name, ("analysis", "groups", variable.name)
+def _compared_levels(column: Column, chosen: Level | Contrast, key: Key) -> tuple[str, list[str]]:
+    """The reference, and the focal levels."""
+    variable, name = column.variable, column.variable.name
     occurring = [variable.levels[int(index)] for index in distinct(column.values)]
 
     def found(level: Level) -> str:
@@ -52,25 +67,4 @@ def comparisons(column: Column, chosen: Level | Contrast) -> Iterator[Comparison
         remedy = f'Write {name} = {{ focal = "{focals[0]}", reference = "{others[0]}" }}.'
         answers = [Answer(f"With {other}", {key: Contrast(focal=focals[0], reference=other)}) for other in others[:8]]
         raise Refusal(question("reference-level", message, key, remedy, answers))
-    for focal in focals:
-        yield Comparison(name if len(focals) == 1 else f"{name}={focal}", name, others[0], focal)
-
-
-def comparison_sample(whole: Sample, comparison: Comparison, spec: Dif, log: Log) -> tuple[Sample, list[Exclusion]]:
-    name, key = comparison.name, ("analysis", "groups", comparison.name)
-    variable = whole.variables[name]
-    pair = [variable.levels.index(level) for level in (comparison.reference, comparison.focal)]
-    group = Column(variable, whole.columns[name]).with_levels(pair)
-    selection = Selection(np.arange(whole.size), log, comparison.label)
-    selection.exclude(whole.missing(name), messages.VALUE_MISSING(key, variable=named(name)))
-    reason = messages.OTHER_LEVEL(key, variable=named(name), reference=comparison.reference, focal=comparison.focal)
-    selection.exclude(np.isnan(group.values[selection.rows]), reason)
-
-    sample = replace(whole, columns={**whole.columns, name: group.values}, group=name).take(selection.rows)
-    variables: dict[str, Variable] = {**sample.variables, name: replace(group.variable, kind="binary", reference=0)}
-    columns = dict(sample.columns)
-    for other in spec.groups:
-        if (blank := sample.missing(other)).any():
-            columns[other] = np.where(blank, len(variables[other].levels), columns[other])
-            variables[other] = with_extra_level(variables[other], BLANK)
-    return replace(sample, variables=variables, columns=columns), selection.exclusions
+    return others[0], focals

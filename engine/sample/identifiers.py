@@ -55,11 +55,6 @@ def is_survey_design(name: str) -> bool:
     return bool(_SURVEY_DESIGN.fullmatch(_words(name)))
 
 
-def survey_warning(names: Collection[str]) -> list[Finding]:
-    found = [name for name in names if is_survey_design(name)]
-    return [messages.SURVEY_DESIGN(("data",), columns=named(*found))] if found else []
-
-
 def keep_one_row_a_person(
     data: Data, cohort: Cohort, columns: Columns, used: Collection[str], selection: Selection
 ) -> None:

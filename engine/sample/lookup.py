@@ -23,3 +23,7 @@ def find(columns: Columns, name: str, key: Key) -> Column:
         message = f"The data have no column {quoted(name)}.{did_you_mean(name, columns)}"
         raise Refusal(refusal("unknown-column", message, key))
     return columns[name]
+
+
+def blocked(column: Column) -> bool:
+    return any(finding.blocks for finding in column.findings)

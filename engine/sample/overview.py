@@ -10,7 +10,9 @@ from engine.cohort.variable import Column
 from engine.findings import Refusal
 from engine.sample.columns import study_columns
 from engine.sample.levels import as_categorical, distinct
-from engine.sample.prepare import MOST_GROUPS, subset_rows
+from engine.sample.lookup import Columns
+from engine.sample.prepare import MOST_GROUPS, keep_subset
+from engine.sample.rows import Selection
 from engine.sample.sample import Sample
 from engine.study.study import Study
 
@@ -45,15 +47,24 @@ def as_groups(column: Column) -> Column:
 
 
 def complete_rows(sample: Sample, names: Iterable[str]) -> int:
-    gaps = np.zeros(sample.size, dtype=bool)
-    for name in names:
-        gaps |= sample.missing(name)
-    return sample.size - int(gaps.sum())
+    return sample.size - int(np.any([sample.missing(name) for name in names], axis=0).sum())
+
+
+def missing_by_site(cohort: Columns, site: str) -> tuple[dict[str, int], dict[str, list[float]]]:
+    """The rows of each site that has any, and for every other column the share that is missing at those sites."""
+    column = as_categorical(cohort[site])
+    placed = ~np.isnan(column.values)
+    present, sites, sizes = np.unique(column.values[placed].astype(int), return_inverse=True, return_counts=True)
+    gaps = {name: np.bincount(sites, np.isnan(cohort[name].values[placed])) for name in cohort if name != site}
+    rows = {column.variable.levels[index]: int(size) for index, size in zip(present, sizes, strict=True)}
+    return rows, {name: (missing / sizes).tolist() for name, missing in gaps.items()}
 
 
 def rows_in_subset(study: Study, cohort: Cohort) -> int:
+    selection = Selection(np.arange(cohort.rows), [])
     try:
-        return len(subset_rows(study, study_columns(study, cohort), cohort.rows))
+        keep_subset(study, study_columns(study, cohort), selection)
+        return len(selection.rows)
     except Refusal as refused:
         if any(finding.code != "no-rows" for finding in refused.findings):
             raise

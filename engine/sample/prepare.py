@@ -5,27 +5,25 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Integers
 from engine.cohort.cohort import Cohort
 from engine.cohort.variable import Column, Variable
 from engine.findings import Finding, Log, Refusal, named, refusal, refuse_if_blocked
-from engine.record.sample import Exclusion, SampleRecord
+from engine.record.sample import SampleRecord
 from engine.regression.registry import check_family
 from engine.sample import messages
 from engine.sample.assembly import assemble
 from engine.sample.auxiliaries import auxiliary_questions, unusable_auxiliary
 from engine.sample.columns import logged, study_columns
 from engine.sample.conditions import check_condition, condition_text, holds
-from engine.sample.groups import comparison_sample, comparisons
-from engine.sample.identifiers import keep_one_row_a_person, survey_warning
+from engine.sample.groups import comparison_samples
+from engine.sample.identifiers import is_survey_design, keep_one_row_a_person
 from engine.sample.levels import as_categorical
-from engine.sample.lookup import Columns, find
+from engine.sample.lookup import Columns, blocked, find
 from engine.sample.outcome import keep_followed, reconciled, typed_outcome
-from engine.sample.questions import variable_questions
+from engine.sample.questions import check_suitability, variable_questions
 from engine.sample.roles import ANALYSED, Use, splitting_keys, study_uses
 from engine.sample.rows import Selection
 from engine.sample.sample import Sample
-from engine.sample.suitability import check_suitability
 from engine.study.dif import Dif
 from engine.study.regression import Regression
 from engine.study.rules import check_settings
@@ -64,7 +62,9 @@ def check_sample(study: Study, cohort: Cohort) -> tuple[Prepared | None, list[Fi
     settings = check_settings(study)
     if isinstance(study.analysis, Regression):
         settings += check_family(study.analysis)
-    log: Log = [*cohort.findings, *survey_warning(cohort)]
+    log: Log = list(cohort.findings)
+    if design := list(filter(is_survey_design, cohort)):
+        log.append(messages.SURVEY_DESIGN(("data",), columns=named(*design)))
     prepared = None
     with logged(log):
         analysable = not any(finding.key[0] in ("data", "analysis") for finding in settings)
@@ -81,9 +81,12 @@ def _prepare(study: Study, cohort: Cohort, analysable: bool, log: Log) -> Prepar
     uses = study_uses(study)
     selection = Selection(np.arange(cohort.rows), log)
     with logged(log):
-        _keep_subset(study, columns, selection)
+        keep_subset(study, columns, selection)
     used = _used_columns(study, columns, uses, selection)
-    _keep_people(study, cohort, columns, used, selection)
+    if site := study.data.site_column:
+        column = find(columns, site, ("data", "site"))
+        selection.exclude(np.isnan(column.values[selection.rows]), messages.SITE_MISSING(("data", "site")))
+    keep_one_row_a_person(study.data, cohort, columns, used, selection)
     refuse_if_blocked(log)
     if not analysable:
         return None
@@ -98,30 +101,22 @@ def _prepare(study: Study, cohort: Cohort, analysable: bool, log: Log) -> Prepar
     whole = assemble(study, used, uses, selection.rows, log)
     log += [*check_suitability(study, whole, uses), *auxiliary_questions(study, whole, uses)]
 
-    samples, exclusions = {"": whole}, selection.exclusions
+    samples = {"": whole}
     if isinstance(spec, Dif):
         samples = {}
-        for name, chosen in spec.groups.items():
+        for name in spec.groups:
             with logged(log):
-                for comparison in comparisons(used[name], chosen):
-                    samples[comparison.label], steps = comparison_sample(whole, comparison, spec, log)
-                    exclusions += steps
-    return Prepared(study, whole, samples, tuple(dict.fromkeys(log)), _record(study, cohort, whole, exclusions))
+                samples |= comparison_samples(whole, used[name], spec, selection)
+    record = _record(study, cohort, whole, uses, selection)
+    return Prepared(study, whole, samples, tuple(dict.fromkeys(log)), record)
 
 
-def subset_rows(study: Study, columns: Columns, rows: int) -> Integers:
-    """Of so many rows, those that the study's subset keeps. Raises Refusal."""
-    selection = Selection(np.arange(rows), Log())
-    _keep_subset(study, columns, selection)
-    return selection.rows
-
-
-def _record(study: Study, cohort: Cohort, whole: Sample, exclusions: list[Exclusion]) -> SampleRecord:
+def _record(study: Study, cohort: Cohort, whole: Sample, uses: Mapping[str, Use], selection: Selection) -> SampleRecord:
     used, follow_up = whole.variables, study.follow_up
     return SampleRecord(
         rows_read=cohort.rows,
-        exclusions=tuple(exclusions),
-        roles={name: use.role for name, use in study_uses(study).items() if name in used},
+        exclusions=tuple(selection.exclusions),
+        roles={name: use.role for name, use in uses.items() if name in used},
         sites=used[whole.site].levels if whole.site else (),
         derived=tuple(derived for derived in study.derived if derived.name in used),
         follow_up=follow_up if follow_up and (follow_up.name in used or follow_up.event_name in used) else None,
@@ -138,7 +133,7 @@ def _used_columns(study: Study, columns: Columns, uses: Mapping[str, Use], selec
                 log.append(left_out)
                 continue
             log += column.findings
-            if use.role == "outcome" and isinstance(study.analysis, Regression) and not _blocked(column):
+            if use.role == "outcome" and isinstance(study.analysis, Regression) and not blocked(column):
                 within = np.full(len(column.values), np.nan)  # a subset may keep two of its three levels
                 within[selection.rows] = column.values[selection.rows]
                 column = typed_outcome(replace(column, values=within), study.analysis)
@@ -152,16 +147,12 @@ def _used_columns(study: Study, columns: Columns, uses: Mapping[str, Use], selec
     return used
 
 
-def _blocked(column: Column) -> bool:
-    return any(finding.blocks for finding in column.findings)
-
-
-def _keep_subset(study: Study, columns: Columns, selection: Selection) -> None:
+def keep_subset(study: Study, columns: Columns, selection: Selection) -> None:
     for index, condition in enumerate(study.subset):
         key = ("subset", index)
         column = find(columns, condition.variable, (*key, "variable"))
         selection.log += column.findings
-        if _blocked(column):
+        if blocked(column):
             continue
         check_condition(condition, column, key)
         variable = column.variable
@@ -169,14 +160,6 @@ def _keep_subset(study: Study, columns: Columns, selection: Selection) -> None:
         selection.exclude(np.isnan(column.values[selection.rows]), messages.VALUE_MISSING(key, variable=name))
         outside = ~holds(condition, variable)(column.values[selection.rows])
         selection.exclude(outside, messages.OUTSIDE_SUBSET(key, variable=name, test=test))
-
-
-def _keep_people(study: Study, cohort: Cohort, columns: Columns, used: Columns, selection: Selection) -> None:
-    """Those with a site, then one row each."""
-    if site := study.data.site_column:
-        column = find(columns, site, ("data", "site"))
-        selection.exclude(np.isnan(column.values[selection.rows]), messages.SITE_MISSING(("data", "site")))
-    keep_one_row_a_person(study.data, cohort, columns, used, selection)
 
 
 def _keep_regression_rows(

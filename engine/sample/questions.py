@@ -1,14 +1,16 @@
-"""Questions about a variable, asked wherever a guess could give a wrong result."""
+"""Whether variables suit their use. A question is asked wherever a guess could give a wrong result."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from engine.cohort.variable import Column
-from engine.findings import Answer, Finding, question, refusal
-from engine.sample.levels import distinct
+from engine.findings import Answer, Finding, Key, question, refusal
+from engine.sample.levels import distinct, unknown_level
 from engine.sample.roles import Use
+from engine.sample.sample import Sample
 from engine.study.data import VariableSettings
+from engine.study.section import Where
 from engine.study.study import Study
 from engine.wording import level_text, listed, quoted
 
@@ -52,3 +54,25 @@ def order_questions(study: Study, column: Column) -> Iterator[Finding]:
         orders = [levels, levels[::-1]] if len(levels) == 2 else []
         answers = [Answer(" is below ".join(order), {key: order}) for order in orders]
         yield question("level-order", message, key, remedy, answers)
+
+
+def check_suitability(study: Study, sample: Sample, uses: Mapping[str, Use]) -> Iterator[Finding]:
+    """Settings that name variables, checked against the rows that remain."""
+    for name, use in uses.items():
+        if use.role in ("predictor", "covariate") and len(sample.variables[name].levels) == 1:
+            message = f"{quoted(name)} is the same for everyone, so it has no effect to estimate. Leave it out."
+            yield refusal("constant-predictor", message, use.key)
+    for index, amputation in enumerate(study.amputations):
+        yield from _where(amputation.where, sample, ("amputations", index, "where"))
+    if study.sensitivity:
+        yield from _where(study.sensitivity.where, sample, ("sensitivity", "where"))
+
+
+def _where(where: Where, sample: Sample, key: Key) -> Iterator[Finding]:
+    for name, levels in where.items():
+        if name not in sample.variables:
+            yield refusal("not-categorical", f"{quoted(name)} cannot be used to pick out rows.", key)
+            continue
+        for level in levels if isinstance(levels, tuple) else (levels,):
+            if sample.variables[name].level_index(level) is None:
+                yield unknown_level(sample.variables[name], level, (*key, name))

@@ -7,9 +7,11 @@ import numpy as np
 from engine.arrays import Floats, Mask
 from engine.cohort.cohort import Cohort
 from engine.cohort.variable import Column, Variable
+from engine.models.correlations import pairwise_correlations
 from engine.sample.auxiliaries import harm_of
 from engine.sample.identifiers import is_identifier_or_text, is_survey_design
 from engine.sample.levels import distinct
+from engine.sample.lookup import blocked
 from engine.sample.prepare import check_sample
 from engine.sample.roles import ANALYSED, study_uses
 from engine.sample.sample import Sample
@@ -58,12 +60,8 @@ def suggest_auxiliaries(study: Study, cohort: Cohort) -> list[Suggestion]:
 
 
 def _usable(column: Column) -> bool:
-    return not (
-        column.storage == "date"
-        or len(column.variable.levels) > _MOST_LEVELS
-        or any(finding.blocks for finding in column.findings)
-        or is_identifier_or_text(column)
-    )
+    unfit = column.storage == "date" or len(column.variable.levels) > _MOST_LEVELS
+    return not (unfit or blocked(column) or is_identifier_or_text(column))
 
 
 def _links(column: Column, sample: Sample, target: str, amputed: bool) -> list[Suggestion]:
@@ -73,7 +71,7 @@ def _links(column: Column, sample: Sample, target: str, amputed: bool) -> list[S
         return []
     own = _scores(column.variable, column.values)
     value = _correlation(own, _scores(variable, sample.columns[target]), known & sample.observed(target))
-    gap = _correlation(own, gaps[:, None], known)
+    gap = _correlation(own, gaps[None], known)
     return [
         Suggestion(name, f"{words} (correlation {strength:.2f})", strength)
         for strength, least, words in (
@@ -85,14 +83,11 @@ def _links(column: Column, sample: Sample, target: str, amputed: bool) -> list[S
 
 
 def _scores(variable: Variable, values: Floats) -> Floats | Mask:
-    return values[:, None] == distinct(values) if variable.kind == "nominal" else values[:, None]
+    return values == distinct(values)[:, None] if variable.kind == "nominal" else values[None]
 
 
 def _correlation(first: Floats | Mask, second: Floats | Mask, rows: Mask) -> float:
-    """The largest between their columns, in size; 0 where chance could explain it."""
-    if (count := int(rows.sum())) < 10:
-        return 0
-    one, other = ((part := each[rows].astype(float)) - part.mean(axis=0) for each in (first, second))
-    scale = np.outer(np.linalg.norm(one, axis=0), np.linalg.norm(other, axis=0))
-    largest = float(np.max(np.abs(one.T @ other) / np.where(scale > 0, scale, np.inf), initial=0))
-    return largest if largest * np.sqrt(count) > 3 else 0
+    """The largest between their variables, in size; 0 where chance could explain it."""
+    correlations = pairwise_correlations(np.vstack([first, second]).compress(rows, axis=1), fewest=10)
+    largest = float(np.nanmax(np.abs(correlations[: len(first), len(first) :]), initial=0))
+    return largest if largest * np.sqrt(rows.sum()) > 3 else 0

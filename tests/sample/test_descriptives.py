@@ -4,7 +4,7 @@ import pytest
 
 from engine.cohort.cohort import open_cohort
 from engine.sample.descriptives import describe_sample
-from engine.sample.sites import missing_by_site
+from engine.sample.overview import missing_by_site
 from tests.studies import prepared_from, regression, study_on
 
 
@@ -32,9 +32,11 @@ def test_tables_agree_with_pandas(tmp_path, frame):
 
 
 def test_the_site_map_marks_what_is_wholly_missing(tmp_path, frame):
-    rows = missing_by_site(open_cohort(study_on(tmp_path, frame)), "site", ["y", "x"])
-    assert [(row["variable"], row["site"]) for row in rows if row["wholly"]] == [("x", "C")]
-    assert rows[0]["missing"] == 2
+    rows, shares = missing_by_site(open_cohort(study_on(tmp_path, frame[["y", "x", "site"]])), "site")
+    assert [(name, site) for name in shares for site, share in zip(rows, shares[name], strict=True) if share == 1] == [
+        ("x", "C")
+    ]
+    assert shares["y"][0] == 2 / rows["A"]
 
 
 def described(study):
