@@ -1,19 +1,18 @@
 """Judging methods, against the reference estimates or against the truth."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from engine.arrays import Floats
 from engine.regression.terms import AUC
-from engine.tables.simulation import SummaryRow
 
 LEVEL = 0.05
 _METHOD = ["scenario", "rate", "method"]
 _PLACE = ["group", "item", "term"]
-COLUMNS = [*_METHOD, *_PLACE, "measure", "value", "mcse", "used"]
+_MEASURE = ["measure", "value", "mcse", "used"]
 
 Head = dict[str, Any]  # the columns that place a row
 Measures = Iterator[tuple[str, float, float, int]]
@@ -22,11 +21,12 @@ Measures = Iterator[tuple[str, float, float, int]]
 
 def summarise(estimates: pd.DataFrame, truth: Mapping[str, float] | None) -> pd.DataFrame:
     estimates = estimates[estimates["term"] != AUC]
-    rows = _against_reference(estimates) if truth is None else _against_truth(estimates, truth)
-    return pd.DataFrame(list(rows), columns=COLUMNS)
+    cells = _against_reference(estimates) if truth is None else _against_truth(estimates, truth)
+    rows = [head | dict(zip(_MEASURE, each, strict=True)) for head, measures in cells for each in measures]
+    return pd.DataFrame(rows, columns=[*_METHOD, *_PLACE, *_MEASURE])
 
 
-def _against_reference(estimates: pd.DataFrame) -> Iterator[SummaryRow]:
+def _against_reference(estimates: pd.DataFrame) -> Iterator[tuple[Head, Measures]]:
     is_reference = estimates["scenario"] == "reference"
     reference = estimates.loc[is_reference, [*_PLACE, "estimate", "p"]]
     paired = estimates[~is_reference].merge(reference, on=_PLACE, how="left", suffixes=("", "_reference"))
@@ -41,7 +41,7 @@ def _against_reference(estimates: pd.DataFrame) -> Iterator[SummaryRow]:
     by_item = (paired["item"] != "").any()
     for place in ([], ["group"], ["item"], ["group", "item"]) if by_item else ([], ["term"]):
         for head, rows in _cells(paired, place):
-            yield from _rows(head, _errors(error[rows], flipped[rows]))
+            yield head, _errors(error[rows], flipped[rows])
 
 
 def _errors(error: Floats, flipped: Floats) -> Measures:
@@ -52,11 +52,11 @@ def _errors(error: Floats, flipped: Floats) -> Measures:
     yield "failures", len(error) - len(made), np.nan, len(error)
 
 
-def _against_truth(estimates: pd.DataFrame, truth: Mapping[str, float]) -> Iterator[SummaryRow]:
+def _against_truth(estimates: pd.DataFrame, truth: Mapping[str, float]) -> Iterator[tuple[Head, Measures]]:
     estimates = estimates[estimates["term"].isin(list(truth))]
     values = estimates[["estimate", "se", "lower", "upper"]].to_numpy(float)
     for head, rows in _cells(estimates, ["term"]):
-        yield from _rows(head, performance(truth[head["term"]], *values[rows].T))
+        yield head, performance(truth[head["term"]], *values[rows].T)
 
 
 def performance(truth: float, estimate: Floats, se: Floats, lower: Floats, upper: Floats) -> Measures:
@@ -81,15 +81,9 @@ def _cells(estimates: pd.DataFrame, place: list[str]) -> Iterator[tuple[Head, np
     """Each method and place, in order of appearance, with the positions of its rows."""
     keys = [*_METHOD, *place]
     cell = estimates.groupby(keys, dropna=False, sort=False, observed=True).ngroup().to_numpy()
-    order = np.argsort(cell, kind="stable")
-    cells = np.split(order, np.flatnonzero(np.diff(cell[order])) + 1) if len(order) else []
+    cells = pd.Series(cell).groupby(cell).indices.values()
     heads = estimates[keys].iloc[[rows[0] for rows in cells]].to_dict("records")
     return zip((dict.fromkeys(_PLACE, "") | head for head in heads), cells, strict=True)
-
-
-def _rows(head: Head, measures: Measures) -> Iterator[SummaryRow]:
-    for measure, value, mcse, used in measures:
-        yield cast(SummaryRow, head | {"measure": measure, "value": float(value), "mcse": float(mcse), "used": used})
 
 
 def _mean(values: Floats) -> float:

@@ -13,7 +13,7 @@ from engine.sample.sample import Sample
 from engine.simulation import messages
 from engine.simulation.synthesis.copula import fit_copulas
 from engine.simulation.synthesis.tables import correlation_rows, share_rows
-from engine.simulation.synthesis.truth import COEFFICIENTS, estimated_truth, fit_complete_cases, typed_truth
+from engine.simulation.synthesis.truth import COEFFICIENTS, true_model
 from engine.study.regression import Regression
 from engine.study.simulation import Synthesis
 from engine.study.study import Study
@@ -31,14 +31,7 @@ class Synthesiser:
     def __init__(self, sample: Sample, spec: Regression, synthesis: Synthesis, log: Log) -> None:
         self.model = model = sample.analysis_model(spec)
         self.outcome, self.time = spec.outcome, spec.time
-        typed, dispersion = synthesis.coefficients is not None, 1.0
-        if synthesis.coefficients is not None:
-            self.truth = typed_truth(model.design, synthesis.coefficients)
-        if not typed or model.family.has_dispersion:
-            cases = fit_complete_cases(sample, model)
-            dispersion = cases.dispersion
-            if not typed:
-                self.truth = estimated_truth(model.design, cases)
+        self.truth, dispersion = true_model(sample, model, synthesis.coefficients)
         self.point = np.linalg.solve(model.design.to_terms, list(self.truth.values()))
 
         self.rows = np.arange(sample.size)
@@ -48,7 +41,8 @@ class Synthesiser:
         made = {self.outcome, sample.site, self.time if model.family.time == "needed" else None}
         made |= {derivation.name for derivation in self.sample.derivations}
         self.copied = [name for name in sample.columns if name not in made and sample.observed(name).any()]
-        observed = np.array([self._observed(name) for name in self.copied]).reshape(-1, sample.size)
+        known = [np.where(self.sample.observed(name), self.sample.columns[name], np.nan) for name in self.copied]
+        observed = np.reshape(known, (-1, sample.size))
         latent = synthesis.correlations == "latent"
         self.copulas = fit_copulas([observed[:, rows] for rows in self.sites], latent=latent)
 
@@ -59,6 +53,7 @@ class Synthesiser:
         log += self._check_outcome(bool(estimable))
         borrowed = list(self._borrowed(observed))
         log += [*borrowed, *self._notes()]
+        typed = synthesis.coefficients is not None
         self.record = SynthesisRecord(synthesis.correlations, sample.site is not None, typed, bool(borrowed))
 
     def draw(self, rng: np.random.Generator) -> Sample:
@@ -73,8 +68,7 @@ class Synthesiser:
         return copy.with_columns({self.outcome: outcome[0], **followed})
 
     def describe(self, rng: np.random.Generator) -> Tables:
-        shown = [*self.model.spec.predictors, self.outcome, self.time]
-        names = [name for name in shown if name]
+        names = [name for name in (*self.model.spec.predictors, self.outcome, self.time) if name]
         copies = [self.draw(rng) for _ in range(min(1 + ROWS_TO_COMPARE // self.sample.size, MOST_COPIES_TO_COMPARE))]
         variables = [copies[0].variables[name] for name in names]
         source = "typed" if self.record.typed else "estimated"
@@ -89,9 +83,6 @@ class Synthesiser:
             tables["synthetic_shares"] += share_rows(site, variables, observed, synthetic)
             tables["synthetic_correlations"] += correlation_rows(site, names, observed, synthetic)
         return tables
-
-    def _observed(self, name: str) -> Floats:
-        return np.where(self.sample.observed(name), self.sample.columns[name], np.nan)
 
     def _predictors(self, rng: np.random.Generator) -> Sample:
         drawn = [copula.draw(len(rows), rng) for copula, rows in zip(self.copulas, self.sites, strict=True)]
