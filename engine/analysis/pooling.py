@@ -1,7 +1,8 @@
 """Rubin's rules, with the degrees of freedom of Barnard and Rubin (1999), and the joint test D1."""
 
-from dataclasses import dataclass, fields, replace
-from typing import Self, cast
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, is_dataclass, replace
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from scipy import special
@@ -12,6 +13,8 @@ from engine.tables.common import JointTest, PooledEstimate
 Z = float(special.ndtri(0.975))
 STABLE_TO = 0.05  # how far a standard error may vary between runs
 NO_TEST = JointTest(statistic=np.nan, df1=np.nan, df2=np.nan, p=np.nan)
+
+Fitted = TypeVar("Fitted")
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,18 @@ class Pooled:
         share, lower, upper = special.expit([self.estimate, self.lower, self.upper])
         se, mcse = share * (1 - share) * np.array([self.se, self.mcse])
         return replace(self, estimate=share, se=se, lower=lower, upper=upper, p=share * np.nan, mcse=mcse)
+
+
+def joined(parts: Sequence[Fitted], join: Callable[[Any], Any] = np.concatenate) -> Fitted:
+    """Like fits as one, array by array. Whatever is not an array is the same in all."""
+    first: Any = parts[0]
+    if isinstance(first, np.ndarray):
+        first = join(parts)
+    elif isinstance(first, tuple):
+        first = tuple(joined(each, join) for each in zip(*parts, strict=True))  # type: ignore[call-overload]
+    elif is_dataclass(parts[0]):
+        first = type(first)(*(joined([vars(part)[name] for part in parts], join) for name in vars(first)))
+    return first
 
 
 def pool(estimates: Floats, variances: Floats, complete_df: float | Floats = np.inf) -> Pooled:

@@ -12,8 +12,8 @@ from engine.analysis.dif.anchors import AnchoredModels, Anchoring, fewest_anchor
 from engine.analysis.dif.battery import Battery
 from engine.analysis.dif.categories import group_of, silent_group
 from engine.analysis.dif.dependence import structure
-from engine.analysis.dif.fits import DifFits
-from engine.analysis.dif.pool import pooled_tables
+from engine.analysis.dif.pool import DifFits, pooled_tables
+from engine.analysis.pooling import joined
 from engine.arrays import Floats
 from engine.findings import Argument, Finding, Log, Message, named
 from engine.models.mimic.failure import DifFailure, NotEstimable
@@ -50,9 +50,8 @@ class DifAnalysis:
         """The analysis of one item alone, whose fits start from that of its reference data."""
         alone, index = copy(self), self.spec.items.index(item)
         alone.studied, alone.released, alone.whole = [index], self.released | {index}, False
-        alone.start = AnchoredModels(
-            self.mimic, self.battery.observed(reference_sample), alone.released, self.start
-        ).latest
+        responses = self.battery.observed(reference_sample)
+        alone.start = AnchoredModels(self.mimic, responses, alone.released, self.start).latest
         return alone
 
     def fit(self, completed: Completed, log: Log, *, full: bool) -> DifFits:
@@ -65,10 +64,10 @@ class DifAnalysis:
             start = models.latest
         self._note_left_out(completed, messages.FIT_LEAVES_OUT, log)
         # If nothing of the model was imputed, one fit stands for every imputation.
-        return DifFits.joined(copies * (completed.count // len(copies)))
+        return joined(copies * (completed.count // len(copies)))
 
     def pool(self, batches: Sequence[DifFits], log: Log) -> Tables:
-        return pooled_tables(DifFits.joined(batches), self.battery, self.studied, self.whole, log)
+        return pooled_tables(joined(batches), self.battery, self.studied, self.whole, log)
 
     def abilities(self, completed: Completed) -> tuple[Floats, Floats]:
         """Each row's posterior mean ability, allowing for the DIF found, and its error; NaN if it has none."""
@@ -113,7 +112,7 @@ class DifAnalysis:
             if full and np.isfinite(found).any():
                 sizes[0, place] = effects.score_difference(fit, self.link, models.responses, item, scale)
                 curves[0, place] = effects.expected_scores(fit, self.link, item, scale, effects.ABILITIES)
-        fits = DifFits(np.array([rows]), np.array([imputed]), estimates, covariances, failures)
+        fits = DifFits(np.array([rows]), imputed, estimates, covariances, failures)
         return replace(fits, sizes=sizes, curves=curves) if full else fits
 
     def _with_impact(self, fits: DifFits, models: AnchoredModels) -> DifFits:
@@ -185,7 +184,7 @@ class DifAnalysis:
             "categories": [row for scale in self.battery.scales for row in scale.rows()],
             "anchors": [self._anchor_row(index) for index in range(len(self.spec.items))],
             "loadings": [] if fit is None else effects.loadings(fit, self.link, responses, self.spec.items),
-            "dependence": found.rows(self.spec.items),
+            "dependence": [row for rows in found.dependent for row in rows],
         }
 
     def _anchor_row(self, index: int) -> AnchorRow:

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Self
 
 import numpy as np
 
@@ -21,33 +19,24 @@ HOPELESS = 0.2  # an approximate p above this is not refined: the exact one woul
 class AnchoredModels:
     """One copy of the data under the model in which `released` items differ, and under those that free one more."""
 
-    def __init__(self, mimic: Mimic, responses: Responses, released: Iterable[int], start: MimicFit | None) -> None:
-        self.mimic, self.responses, self.released, self.start = mimic, responses, frozenset(released), start
-
-    @classmethod
-    def around(cls, mimic: Mimic, responses: Responses, released: Iterable[int], base: MimicFit) -> Self:
-        """With the base model already fitted to these responses."""
-        models = cls(mimic, responses, released, base)
-        models._base = base
-        return models
-
-    @cached_property
-    def _base(self) -> MimicFit | NotEstimable:
+    def __init__(
+        self, mimic: Mimic, responses: Responses, released: Iterable[int], start: MimicFit | None, fitted: bool = False
+    ) -> None:
+        """If `fitted`, `start` is already the fit of these responses with those items released."""
+        self.mimic, self.responses, self.released = mimic, responses, frozenset(released)
+        self.latest = start  # the best start for similar data
         try:
-            return self.mimic.fit(self.responses, self.released, self.start)
+            self.latest = start if fitted else mimic.fit(responses, self.released, start)
+            self._failure = None
         except NotEstimable as failure:
-            return failure
+            self._failure = failure
 
     @property
     def base(self) -> MimicFit:
-        if isinstance(self._base, NotEstimable):
-            raise self._base
-        return self._base
-
-    @property
-    def latest(self) -> MimicFit | None:
-        """The best start for similar data."""
-        return self._base if isinstance(self._base, MimicFit) else self.start
+        if self._failure:
+            raise self._failure
+        assert self.latest is not None
+        return self.latest
 
     def with_biased(self, biased: frozenset[int]) -> MimicFit:
         if biased == self.released:
@@ -89,7 +78,7 @@ def purify(mimic: Mimic, responses: Responses, candidates: Sequence[int], fit: M
     """Release the most clearly biased anchor, one at a time. None returns, so the search cannot cycle."""
     found, anchors = Anchoring(fit=fit), list(candidates)
     while len(anchors) > fewest_anchors(len(candidates)):
-        models = AnchoredModels.around(mimic, responses, found.released, fit)
+        models = AnchoredModels(mimic, responses, found.released, fit, fitted=True)
         p = _tested(models, anchors, leader_only=True)
         adjusted = benjamini_hochberg(p)
         if not (adjusted < LEVEL).any():
@@ -105,7 +94,7 @@ def purify(mimic: Mimic, responses: Responses, candidates: Sequence[int], fit: M
 
 def flag(mimic: Mimic, responses: Responses, studied: Sequence[int], most: int, fit: MimicFit) -> Anchoring:
     """Test each item against all others. Ability scores and the impact allow for the `most` clearest findings."""
-    p = _tested(AnchoredModels.around(mimic, responses, (), fit), studied, leader_only=False)
+    p = _tested(AnchoredModels(mimic, responses, (), fit, fitted=True), studied, leader_only=False)
     adjusted = benjamini_hochberg(p)
     clearest = [index for index in np.argsort(p, kind="stable") if adjusted[index] < LEVEL][:most]
     return Anchoring(evidence={studied[index]: float(adjusted[index]) for index in clearest}, fit=fit)

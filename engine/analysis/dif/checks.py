@@ -1,11 +1,12 @@
 """What can be said of a test for item bias before any model is fitted."""
 
 import re
+from collections.abc import Iterator
 
 from engine.analysis.dif import messages
 from engine.analysis.dif.battery import Battery
 from engine.analysis.dif.categories import group_of
-from engine.analysis.dif.dependence import Dependent, structure
+from engine.analysis.dif.dependence import structure
 from engine.findings import Answer, Finding, Key, named, refusal
 from engine.sample.sample import Sample
 from engine.study.dif import Dif
@@ -26,33 +27,27 @@ def categories_preview(sample: Sample, spec: Dif) -> list[CategoryRow]:
 
 def check_dif(sample: Sample, spec: Dif) -> list[Finding]:
     """A finding that concerns the items alone is worded alike for every comparison, so that it is shown once."""
-    if refused := _typed_cuts(spec):
+    if refused := list(_typed_cuts(spec)):
         return refused
     battery = Battery(sample, spec, [])
     findings = [*_group_sizes(sample), *_items(battery, spec), *_covariates(sample, battery)]
     if any(finding.blocks for finding in findings):
         return findings
     found = structure(battery, sample)
-    findings += [_contrary(spec, spec.items[index]) for index in found.contrary]
-    return findings + [
-        _dependent(sample, spec, members, found.contrary) for members in found.dependent if members.strong
-    ]
+    strong = [[row["item"] for row in rows] for rows in found.dependent if rows[0]["strong"]]
+    findings += [_contrary(spec, item) for item in found.contrary]
+    return findings + [_dependent(sample, spec, members, found.contrary) for members in strong]
 
 
-def _typed_cuts(spec: Dif) -> list[Finding]:
-    return [
-        refusal(
-            "bad-cuts",
-            f"{quoted(item)} needs from 1 to {MOST_CUTS} cuts, each higher than the one before.",
-            ("analysis", "cuts", item),
-        )
-        for item, cuts in spec.cuts.items()
-        if isinstance(cuts, tuple) and not (0 < len(cuts) <= MOST_CUTS and list(cuts) == sorted(set(cuts)))
-    ]
+def _typed_cuts(spec: Dif) -> Iterator[Finding]:
+    for item, cuts in spec.cuts.items():
+        if isinstance(cuts, tuple) and not (0 < len(cuts) <= MOST_CUTS and list(cuts) == sorted(set(cuts))):
+            message = f"{quoted(item)} needs from 1 to {MOST_CUTS} cuts, each higher than the one before."
+            yield refusal("bad-cuts", message, ("analysis", "cuts", item))
 
 
-def _group_sizes(sample: Sample) -> list[Finding]:
-    group, findings = group_of(sample), []
+def _group_sizes(sample: Sample) -> Iterator[Finding]:
+    group = group_of(sample)
     focal, key = int(sample.columns[group.name].sum()), ("analysis", "groups", group.name)
     for level, rows in zip(group.levels, (sample.size - focal, focal), strict=True):
         if rows < FEWEST_ROWS:
@@ -60,10 +55,9 @@ def _group_sizes(sample: Sample) -> list[Finding]:
                 f"The group {quoted(group.name)} = {level} has too few rows: {counted(rows, 'person', 'people')} with "
                 f"a score. A test for bias needs at least {FEWEST_ROWS}."
             )
-            findings.append(refusal("group-too-small", message, key))
+            yield refusal("group-too-small", message, key)
         elif rows < FEW_ROWS:
-            findings.append(messages.GROUP_SMALL(key, group=named(group.name), level=level, rows=rows))
-    return findings
+            yield messages.GROUP_SMALL(key, group=named(group.name), level=level, rows=rows)
 
 
 def _items(battery: Battery, spec: Dif) -> list[Finding]:
@@ -96,15 +90,14 @@ def _items(battery: Battery, spec: Dif) -> list[Finding]:
     return findings
 
 
-def _covariates(sample: Sample, battery: Battery) -> list[Finding]:
-    findings, focal, key = [], sample.columns[battery.group] == 1, ("analysis", "covariates")
+def _covariates(sample: Sample, battery: Battery) -> Iterator[Finding]:
+    focal = sample.columns[battery.group] == 1
     for name in battery.covariates:
         for level, rows in zip(group_of(sample).levels, (~focal, focal), strict=True):
             if rows.any() and sample.missing(name)[rows].all():
                 group = f"{quoted(battery.group)} = {level}"
                 message = f"Nobody with {group} has a value of {quoted(name)}, so it cannot be a covariate."
-                findings.append(refusal("covariate-empty", message, key))
-    return findings
+                yield refusal("covariate-empty", message, ("analysis", "covariates"))
 
 
 def _contrary(spec: Dif, item: str) -> Finding:
@@ -115,8 +108,7 @@ def _contrary(spec: Dif, item: str) -> Finding:
     return messages.ITEM_CONTRARY(key, [Answer(f"Reverse {item}", {key: [*spec.reversed, item]})], item=named(item))
 
 
-def _dependent(sample: Sample, spec: Dif, found: Dependent, contrary: list[int]) -> Finding:
-    members = [spec.items[index] for index in found.members]
+def _dependent(sample: Sample, spec: Dif, members: list[str], contrary: list[str]) -> Finding:
     if set(members) <= set(spec.keep_dependent):
         return messages.DEPENDENT_KEPT(ITEMS, items=named(*members))
     if spec.anchors != "purified":
@@ -126,7 +118,7 @@ def _dependent(sample: Sample, spec: Dif, found: Dependent, contrary: list[int])
         Answer(f"Keep only {members[0]}", _replacing(spec, members, members[0])),
         Answer("Keep them all", {("analysis", "keep_dependent"): kept}),
     ]
-    if len({item in spec.reversed for item in members}) == 1 and not set(found.members) & set(contrary):
+    if len({item in spec.reversed for item in members}) == 1 and not set(members) & set(contrary):
         total = Derived(name=_sum_name(sample, members), kind="sum", inputs=tuple(members))
         changes = {NEW_DERIVED: total.model_dump(), **_replacing(spec, members, total.name)}
         answers.insert(0, Answer("Use their sum", changes))

@@ -6,6 +6,7 @@ among the innocent items. So each candidate set is judged by a factor fitted wit
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from scipy import special
@@ -27,38 +28,10 @@ SERIES_TERMS, HALVINGS = 30, 15
 
 
 @dataclass(frozen=True)
-class Dependent:
-    members: tuple[int, ...]
-    within: float  # mean correlation
-    between: float  # with the other items
-    residual: float  # mean correlation at equal ability
-    tilt: float  # how far the set moves its own loadings, on average
-
-    @property
-    def strong(self) -> bool:
-        return self.residual >= (STRONG if self.tilt >= TILT else NEARLY_THE_SAME)
-
-
-@dataclass(frozen=True)
 class FactorStructure:
     checked: bool  # three items fit one factor whatever they measure
-    dependent: list[Dependent]
-    contrary: list[int]  # items that run against the others
-
-    def rows(self, items: Sequence[str]) -> list[DependenceRow]:
-        return [
-            DependenceRow(
-                set=number,
-                item=items[member],
-                within=found.within,
-                between=found.between,
-                residual=found.residual,
-                tilt=found.tilt,
-                strong=found.strong,
-            )
-            for number, found in enumerate(self.dependent, 1)
-            for member in found.members
-        ]
+    dependent: list[list[DependenceRow]]  # the members of each set
+    contrary: list[str]  # items that run against the others
 
 
 def structure(battery: Battery, sample: Sample) -> FactorStructure:
@@ -67,12 +40,10 @@ def structure(battery: Battery, sample: Sample) -> FactorStructure:
     loadings = _loadings(correlations, known[None], _first_component(correlations))[0]
     loadings *= np.copysign(1, loadings.sum())
     evidence = (correlations * precision) @ loadings / np.sqrt(precision @ loadings**2 + 1e-12)
-    contrary = np.flatnonzero((loadings < -0.1) & (evidence < -3)).tolist()
+    contrary = list(compress(battery.items, (loadings < -0.1) & (evidence < -3)))
     aligned = correlations * np.outer(*[np.where(loadings < 0, -1, 1)] * 2)
-    usable = known.sum(axis=0) > 0
-    return FactorStructure(
-        bool(usable.sum() > 3), _dependent_sets(aligned, precision, np.abs(loadings), usable), contrary
-    )
+    dependent = _dependent_sets(battery.items, aligned, precision, np.abs(loadings))
+    return FactorStructure(bool(known.any(axis=0).sum() > 3), dependent, contrary)
 
 
 def correlations_within_groups(answers: Integers, group: Floats) -> tuple[Floats, Floats]:
@@ -93,11 +64,13 @@ def correlations_within_groups(answers: Integers, group: Floats) -> tuple[Floats
     return correlations, series[0] / np.maximum(1 - correlations**2, 0.2)
 
 
-def _dependent_sets(correlations: Floats, precision: Floats, plain: Floats, usable: Mask) -> list[Dependent]:
+def _dependent_sets(
+    items: Sequence[str], correlations: Floats, precision: Floats, loadings: Floats
+) -> list[list[DependenceRow]]:
     """Take the most dependent set, set its correlations aside, and look again among the other items."""
-    found: list[Dependent] = []
-    known, free, loadings = precision > 0, usable.copy(), plain
-    candidates = _candidates(correlations, known, plain)
+    found: list[list[DependenceRow]] = []
+    known = precision > 0
+    free, candidates = known.any(axis=0), _candidates(correlations, known, loadings)
     while True:
         # A factor needs three parts, of which the set is one.
         sets = candidates[~(candidates & ~free).any(axis=1) & (free.sum() + len(found) - candidates.sum(axis=1) >= 2)]
@@ -116,16 +89,17 @@ def _dependent_sets(correlations: Floats, precision: Floats, plain: Floats, usab
         # The strongest set is often just the core of a larger one.
         wider = (sets >= sets[residual.argmax()]).all(axis=1) & (residual >= max(0.75 * residual.max(), NOTABLE))
         chosen = int((sets.sum(axis=1) * wider).argmax())
-        members = np.flatnonzero(sets[chosen])
-        found.append(
-            Dependent(
-                members=tuple(members.tolist()),
-                within=float(correlations[inside[chosen]].mean()),
-                between=float(correlations[np.outer(sets[chosen], ~sets[chosen]) & known].mean()),
-                residual=float(residual[chosen]),
-                tilt=float((loadings - apart[chosen])[members].mean()),
-            )
+        tilt = float((loadings - apart[chosen])[sets[chosen]].mean())  # how far the set moves its own loadings
+        row = DependenceRow(
+            set=len(found) + 1,
+            item="",
+            within=float(correlations[inside[chosen]].mean()),
+            between=float(correlations[np.outer(sets[chosen], ~sets[chosen]) & known].mean()),
+            residual=float(residual[chosen]),  # the mean correlation at equal ability
+            tilt=tilt,
+            strong=bool(residual[chosen] >= (STRONG if tilt >= TILT else NEARLY_THE_SAME)),
         )
+        found.append([{**row, "item": item} for item in compress(items, sets[chosen])])
         known, free, loadings = known & ~inside[chosen], free & ~sets[chosen], apart[chosen]
 
 

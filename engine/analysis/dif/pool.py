@@ -1,7 +1,8 @@
-"""The fits of all imputations, pooled into result tables."""
+"""What is kept of each imputation's fits, and how it is pooled into result tables."""
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from engine.analysis.dif.anchors import benjamini_hochberg
 from engine.analysis.dif.battery import Battery
 from engine.analysis.dif.categories import ItemScale
 from engine.analysis.dif.effects import ABILITIES
-from engine.analysis.dif.fits import DifFits
 from engine.analysis.pooling import joint_test, pool
 from engine.arrays import Floats, Integers
 from engine.findings import Log, Wording, named
@@ -22,10 +22,25 @@ from engine.tables.dif import CurveRow, EffectRow, ImpactRow
 IMPACT_MODELS = ("ignoring DIF", "allowing for DIF")
 
 
+@dataclass(frozen=True)
+class DifFits:
+    """The first axis is the imputation. Terms are as many as the widest item has, and NaN where there is nothing."""
+
+    rows: Integers
+    imputed: bool
+    estimates: Floats  # studied items × terms
+    covariances: Floats  # studied items × terms × terms
+    failures: Integers  # studied items × (DifFailure, item at fault)
+    sizes: Floats | None = None  # studied items × (difference in score, its variance, its absolute size)
+    curves: Floats | None = None  # studied items × groups × abilities
+    impact: Floats | None = None  # (ignoring, allowing for DIF) × (estimates, variances) × effects on ability
+    impact_failures: Integers | None = None
+
+
 def pooled_tables(fits: DifFits, battery: Battery, studied: Sequence[int], whole: bool, log: Log) -> Tables:
     """Unless `whole`, an item is on its own: it has no family of tests, and its failures get no note."""
     tables: Tables = {"estimates": [], "tests": [], "effects": [], "curves": []}
-    n, imputations = int(fits.rows.min()), len(fits.rows) if fits.imputed.all() else 0
+    n, imputations = int(fits.rows.min()), len(fits.rows) if fits.imputed else 0
     uniform = battery.spec.effect == "uniform"
     lacking = DifFailure.NO_OVERLAP if uniform else DifFailure.EMPTY_CATEGORY
     lost: dict[str, tuple[Wording, dict[str, None]]] = {}

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.analysis import meta
+from engine.analysis.pooling import joined
 from engine.analysis.regression import messages
-from engine.analysis.regression.advice import advice_on_errors
 from engine.analysis.regression.auc import auc, pool_auc
 from engine.analysis.regression.fit import RegressionFitter
-from engine.analysis.regression.fits import ModelFits, RegressionFits, joined
+from engine.analysis.regression.fits import ModelFits, RegressionFits
 from engine.analysis.regression.pool import PooledRegression
 from engine.analysis.regression.rows import ImputedRows, usable
 from engine.arrays import Floats, Mask
 from engine.findings import Log, named
+from engine.regression.model import AnalysisModel
 from engine.regression.terms import AUC, Term
 from engine.sample.completed import Completed
 from engine.sample.sample import Sample
@@ -30,7 +31,8 @@ class RegressionAnalysis:
         self.adjusted = RegressionFitter(sample, model)
         alone = spec.predictors if spec.crude else ()
         self.crude = [RegressionFitter(sample, model.variant(predictors=(name,), interactions=())) for name in alone]
-        log += advice_on_errors(sample, model)
+        if not spec.robust:
+            log += model.family.advice_on_errors(spec, binary=model.binary, inflation=lambda: _inflation(sample, model))
 
     def describe(self) -> Tables:
         return {"terms": [{**_described(term)} for term in self.model.terms]}
@@ -91,17 +93,14 @@ class RegressionAnalysis:
     def _areas(self, completed: Completed, rows: Mask, fits: ModelFits) -> Floats:
         """Imputations × (AUC, variance), of each imputation's final model."""
         data = ImputedRows(completed, self.model, np.flatnonzero(rows))
-        points, areas = self._final_points(fits), np.full((data.count, 2), np.nan)
-        first = 0
+        points, areas = self._final_points(fits), list[tuple[float, float]]()
         for part, blocks in data.batches() if rows.any() else ():
-            members = np.arange(first, first + part.count)
-            columns = [np.broadcast_arrays(b.predict(points[members]), b.y, b.frequencies) for b in blocks]
-            scores, outcomes, weights = (np.hstack(pieces) for pieces in zip(*columns, strict=True))
-            for k in np.flatnonzero(np.isfinite(points[members]).all(axis=1)):
-                areas[members[k]] = auc(scores[k], outcomes[k], weights[k])
-            first += part.count
+            own = points[len(areas) : len(areas) + part.count]
+            columns = [np.broadcast_arrays(block.predict(own), block.y, block.frequencies) for block in blocks]
+            for point, *scored in zip(own, *map(np.hstack, zip(*columns, strict=True)), strict=True):
+                areas.append(auc(*scored) if np.isfinite(point).all() else (np.nan, np.nan))
             blocks.clear()
-        return np.broadcast_to(areas, (completed.count, 2))
+        return np.broadcast_to(areas or np.nan, (completed.count, 2))
 
     def _final_points(self, fits: ModelFits) -> Floats:
         """Coefficients of the design's columns. Those of one model rank people even where a term has no estimate."""
@@ -116,6 +115,14 @@ class RegressionAnalysis:
         points = np.zeros_like(terms)
         points[:, 1:] = terms[:, 1:] @ np.linalg.inv(self.model.design.to_terms[1:, 1:]).T
         return points
+
+
+def _inflation(sample: Sample, model: AnalysisModel) -> float:
+    """How many times larger the robust errors typically are, in the complete cases."""
+    fitters = (RegressionFitter(sample, model.variant(robust=robust, sites=None)) for robust in (True, False))
+    robust, usual = (fitter.fit_complete_cases().terms.variance for fitter in fitters)
+    ratios = (robust / usual)[np.isfinite(robust / usual)]
+    return float(np.sqrt(np.median(ratios))) if len(ratios) else 1.0
 
 
 def _described(term: Term) -> TermColumns:

@@ -27,11 +27,7 @@ class Contrast:
     reference: float = np.nan
 
 
-def contrasts(sample: Sample, model: AnalysisModel) -> list[Contrast]:
-    return list(_Contrasts(sample, model))
-
-
-class _Contrasts:
+class Contrasts:
     def __init__(self, sample: Sample, model: AnalysisModel) -> None:
         self.sample, self.model = sample, model
         self.curved = {basis.variable for basis in model.curves}

@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 
 from engine.analysis.contract import AnalysisDescriptor, Workload
-from engine.analysis.regression.advice import check_sensitivity
 from engine.analysis.regression.analysis import RegressionAnalysis
 from engine.analysis.regression.overlap import check_overlap
-from engine.findings import Finding
+from engine.findings import Answer, Finding, refusal
 from engine.regression.registry import FAMILIES
 from engine.regression.terms import AUC
 from engine.sample.sample import Sample
+from engine.study.methods import Sensitivity
 from engine.study.regression import Regression
 from engine.study.study import Study
 from engine.tables import Tables
 from engine.tables.regression import TermRow
+from engine.wording import listed, quoted
 
 
 def _settings(study: Study) -> Regression:
@@ -26,6 +27,15 @@ def _check(study: Study, sample: Sample) -> Iterator[Finding]:
         yield from check_overlap(sample, _settings(study), study.methods)
     if study.sensitivity is not None:
         yield from check_sensitivity(sample, _settings(study), study.sensitivity)
+
+
+def check_sensitivity(sample: Sample, spec: Regression, sensitivity: Sensitivity) -> list[Finding]:
+    terms, key = sample.analysis_model(spec).design.names, ("sensitivity", "term")
+    if not sensitivity.term or sensitivity.term in terms:
+        return []
+    named = listed(map(quoted, terms), most=len(terms))
+    message = f"The model has no term {quoted(sensitivity.term)}. Its terms are {named}."
+    return [refusal("sensitivity-term", message, key, answers=[Answer("Follow the exposure", {key: None})])]
 
 
 def _forecast(study: Study, sample: Sample) -> Workload:

@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.analysis.regression.contrasts import Contrast, contrasts
-from engine.analysis.regression.fits import Effects, JointEffects, ModelFits, joined
+from engine.analysis.pooling import joined
+from engine.analysis.regression.contrasts import Contrast, Contrasts
+from engine.analysis.regression.fits import Effects, JointEffects, ModelFits
 from engine.analysis.regression.overlap import unobserved_terms
 from engine.analysis.regression.rows import ImputedRows, site_rows, usable
 from engine.arrays import Floats, Integers, Mask
@@ -28,7 +29,7 @@ class RegressionFitter:
 
     @cached_property
     def contrasts(self) -> list[Contrast]:
-        return contrasts(self._sample, self.model)
+        return list(Contrasts(self._sample, self.model))
 
     def fit_complete_cases(self) -> ModelFits:
         cases = Completed(self._sample)

@@ -1,14 +1,8 @@
 """A batch of imputations, fitted. The first axis of every array is the imputation."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, is_dataclass
-from typing import Any, TypeVar
-
-import numpy as np
+from dataclasses import dataclass
 
 from engine.arrays import Floats, Integers, Mask
-
-Fitted = TypeVar("Fitted")
 
 
 @dataclass(frozen=True)
@@ -51,15 +45,3 @@ class RegressionFits:
     auc: Floats | None = None  # imputations × (area, variance)
     crude: tuple[ModelFits, ...] = ()
     observed_outcomes: ModelFits | None = None
-
-
-def joined(parts: Sequence[Fitted], join: Callable[[Any], Any] = np.concatenate) -> Fitted:
-    """Like fits as one, array by array. Whatever is not an array is the same in all."""
-    first: Any = parts[0]
-    if isinstance(first, np.ndarray):
-        first = join(parts)
-    elif isinstance(first, tuple):
-        first = tuple(joined(each, join) for each in zip(*parts, strict=True))  # type: ignore[call-overload]
-    elif is_dataclass(parts[0]):
-        first = type(first)(*(joined([vars(part)[name] for part in parts], join) for name in vars(first)))
-    return first
