@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.findings import Refusal, Weight, refusal
+from engine.findings import Finding, Refusal, Weight, refusal, refuse_if_blocked
 from engine.run.progress import Progress, RunFailed
 from engine.wording import counted, quoted
 
@@ -69,7 +69,7 @@ def _run(options: Namespace) -> None:
     from engine.study.file import read_study
 
     study = read_study(options.file)
-    _check_requests(study, options)
+    refuse_if_blocked(_check_requests(study, options))
 
     from engine.cohort.cohort import open_cohort
     from engine.output_folder import check_folder
@@ -77,7 +77,10 @@ def _run(options: Namespace) -> None:
 
     check_folder(options.out, [options.file, *study.data.paths])
     cohort = open_cohort(study)
-    with _terminating_as_interrupt(), ExitStack() as bar:
+    with ExitStack() as signals, ExitStack() as bar:
+        # A job scheduler's request to stop ends the run as tidily as Ctrl+C.
+        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        signals.callback(signal.signal, signal.SIGTERM, before)
 
         def save(results: "Results") -> None:
             bar.close()
@@ -122,27 +125,14 @@ def _make_room(results: "Results", folder: Path, beside_tables: list[str], outpu
         _say(f"What was there before has been moved to {earlier}")
 
 
-def _check_requests(study: "Study", options: Namespace) -> None:
-    findings = []
+def _check_requests(study: "Study", options: Namespace) -> Iterator[Finding]:
     imputes = any(method.imputes for method in study.methods)
     if options.imputed_data and not (imputes and study.observed):
         message = "--imputed-data needs a study that imputes the observed data, with no amputation or synthesis."
-        findings.append(refusal("no-imputed-data", message, remedy="Leave the option out."))
+        yield refusal("no-imputed-data", message, remedy="Leave the option out.")
     if options.abilities and study.task != "screening":
         message = "--abilities needs a test for item bias on the observed data, with no amputation."
-        findings.append(refusal("no-abilities", message, remedy="Leave the option out."))
-    if findings:
-        raise Refusal(*findings)
-
-
-@contextmanager
-def _terminating_as_interrupt() -> Iterator[None]:
-    """A job scheduler's request to stop ends the run as tidily as Ctrl+C."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
+        yield refusal("no-abilities", message, remedy="Leave the option out.")
 
 
 @contextmanager

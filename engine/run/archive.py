@@ -1,5 +1,11 @@
-"""Results saved with their study, to be opened again without the data and without running."""
+"""Results saved with their study, to be opened again without the data and without running.
 
+The file is a zip: JSON, with each array beside it in NumPy's format. Nothing is pickled.
+"""
+
+import json
+import zipfile
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +15,16 @@ from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from engine.cohort.variable import Variable
+from engine.files import replacing
 from engine.findings import Refusal, Wording, refusal
 from engine.results import Analysed, Provenance, Results
-from engine.run.packing import DAMAGED, pack, unpack
 from engine.study.file import parse_study, study_text
 from engine.wording import quoted
 
 FORMAT = 2
+CONTENTS = "contents.json"
+ARRAY = "\0array"
+DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError)
 
 
 def save_results(results: Results, path: Path) -> None:
@@ -27,7 +36,7 @@ def save_results(results: Results, path: Path) -> None:
         **to_jsonable_python(described, fallback=np.generic.item),
         "tables": {name: {key: _stored(table[key]) for key in table} for name, table in results.tables.items()},
     }
-    pack(content, path, compress=True)
+    pack(content, path)
 
 
 def load_results(path: Path) -> Results:
@@ -73,3 +82,30 @@ def _restored(column: Any) -> Any:
     if isinstance(column, dict):
         return pd.Series(column["texts"], dtype=None if column["texts"] else str).take(column["codes"]).array
     return column
+
+
+def pack(content: object, path: Path) -> None:
+    arrays: list[np.ndarray] = []
+
+    def set_aside(array: object) -> object:
+        arrays.append(np.asarray(array))
+        return {ARRAY: f"{len(arrays)}.npy"}
+
+    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr(CONTENTS, json.dumps(content, default=set_aside))
+        for number, array in enumerate(arrays, 1):
+            with archive.open(f"{number}.npy", "w", force_zip64=True) as file:
+                np.save(file, array, allow_pickle=False)
+
+
+def unpack(path: Path) -> Any:
+    """Raises OSError, or one of DAMAGED."""
+    with zipfile.ZipFile(path) as archive:
+
+        def fetch(entry: dict[str, Any]) -> Any:
+            if ARRAY not in entry:
+                return entry
+            with archive.open(entry[ARRAY]) as file:
+                return np.lib.format.read_array(file, allow_pickle=False)
+
+        return json.loads(archive.read(CONTENTS), object_hook=fetch)

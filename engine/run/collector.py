@@ -34,7 +34,16 @@ class Collector:
         self._parts: dict[tuple[Job, int], dict[int, Part]] = defaultdict(dict)
         self._first_imputed: dict[tuple[str, ImputationRecord], tuple[int, int]] = {}
         self._tracebacks: set[str] = set()
-        self._add_setups()
+
+        # What came before the tasks has negative positions.
+        sheet, findings, groups = Sheet(), prepared.findings, pipeline.setups.values()
+        sheet.note({}, findings)
+        sheet.add({}, describe_sample(prepared))
+        self.add(-1 - len(groups), sheet)
+        for position, setups in enumerate(groups, -len(groups)):
+            for label, setup in setups.items():
+                setup.sheet.notes = [(place, found) for place, found in setup.sheet.notes if found not in findings]
+                self.add(position, setup.sheet, only=label)
 
     def add(self, position: int, sheet: Sheet, only: str | None = None) -> None:
         """To every analysis, or only to the one of this label."""
@@ -79,17 +88,6 @@ class Collector:
             repetitions=1 if study.observed else study.repetitions,
         )
         return tables, Analysed(dict(self.prepared.variables), record)
-
-    def _add_setups(self) -> None:
-        """What came before the tasks has negative positions."""
-        sheet, findings, groups = Sheet(), self.prepared.findings, self.pipeline.setups.values()
-        sheet.note({}, findings)
-        sheet.add({}, describe_sample(self.prepared))
-        self.add(-1 - len(groups), sheet)
-        for position, setups in enumerate(groups, -len(groups)):
-            for label, setup in setups.items():
-                setup.sheet.notes = [(place, found) for place, found in setup.sheet.notes if found not in findings]
-                self.add(position, setup.sheet, only=label)
 
     def _finish(self, position: int, job: Job, repetition: int, parts: list[Part]) -> None:
         analysed = False

@@ -8,7 +8,6 @@ from engine.run.cluster import Cluster
 from engine.run.progress import Clock
 from engine.run.workers import Finished, Function, Workers, timed
 
-WORKER_START_SECONDS = 0.5
 WORTH_A_POOL = 2.5  # seconds of work
 UNINTERRUPTED = 0.8  # seconds of work that may be done where Cancel cannot reach it
 

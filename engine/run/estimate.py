@@ -9,7 +9,7 @@ import numpy as np
 from engine.analysis.contract import analysis_descriptor
 from engine.findings import Refusal
 from engine.run.costs import Costs
-from engine.run.dispatch import WORKER_START_SECONDS, WORTH_A_POOL
+from engine.run.dispatch import WORTH_A_POOL
 from engine.run.machine import tune_process
 from engine.run.memory import affordable_workers, memory_of
 from engine.run.pipeline import Pipeline, set_up
@@ -23,6 +23,7 @@ PILOT_SECONDS = 0.07  # pilots grow until one is both guessed and found to take 
 ALL_PILOTS_SECONDS = 3
 FIRST_ROWS = 1_000
 GROWTH = 4
+WORKER_START_SECONDS = 0.5
 OVERHEAD_SECONDS = 0.2  # describing the sample and making the tables
 OVERHEAD_PER_CELL = 1e-7
 
@@ -40,30 +41,27 @@ def estimate_all(shared: Sequence[Prepared], workers: int | None = None) -> Esti
     """A whole study, given `Checked.shared`."""
     plans = [Plan(prepared.study, prepared.samples) for prepared in shared]
     workers = affordable_workers(plans, workers)
-    counted = [(plan, job, times) for plan in plans for job, times in plan.counted_jobs()]
-    return Estimate(
-        sum(_seconds(plan, workers) for plan in plans),
-        memory_of(plans).needed(workers),
-        workers,
-        sum(
-            times * sum(job.batches) * (1 + len(job.shifts)) * len(plan.study.analyses) for plan, job, times in counted
-        ),
-        sum(times * sum(job.batches) for _, job, times in counted if job.imputes),
-    )
+    fits = imputations = 0
+    for plan in plans:
+        for job in plan.jobs:
+            data_sets = job.repetitions * sum(job.batches)
+            fits += data_sets * (1 + len(job.shifts)) * len(plan.study.analyses)
+            imputations += data_sets if job.imputes else 0
+    seconds = sum(_seconds(plan, workers) for plan in plans)
+    return Estimate(seconds, memory_of(plans).needed(workers), workers, fits, imputations)
 
 
 def _seconds(plan: Plan, workers: int) -> float:
-    jobs = plan.counted_jobs()
     # The reference's method may share its name with another, whose job then stands for both.
-    examples = {job.method.label: job for job, _ in sorted(jobs, key=lambda counted: counted[0].seconds)}
+    examples = {job.method.label: job for job in sorted(plan.jobs, key=lambda job: job.seconds)}
     with tune_process():
         paces = {label: _pace(plan.study, plan.costs[job.group].sample, job) for label, job in examples.items()}
 
     setups = [costs.setting_up for costs in plan.costs.values()]
-    work = sum(times * job.seconds * paces[job.method.label] for job, times in jobs)
+    work = sum(job.repetitions * job.seconds * paces[job.method.label] for job in plan.jobs)
     if plan.study.observed:
-        work += sum(map(plan.scoring, plan.once))
-    longest = max(job.seconds * paces[job.method.label] / len(job.batches) for job, _ in jobs)
+        work += sum(map(plan.scoring, plan.jobs))
+    longest = max(job.seconds * paces[job.method.label] / len(job.batches) for job in plan.jobs)
     seconds = sum(setups) + work
     if workers > 1 and seconds > WORTH_A_POOL:
         seconds = WORKER_START_SECONDS + max(*setups, sum(setups) / workers) + max(longest, work / workers)

@@ -32,8 +32,9 @@ class Gathering:
         estimates = frames["estimates"] = _with_failed_terms(frames["estimates"], descriptor.measures)
         compares = not study.observed
         frames["failures"] = failures(estimates, shorten=compares)
-        if "amputations" in frames:
-            frames["amputations"] = _over_repetitions(frames["amputations"])
+        if "amputations" in frames:  # as means over the repetitions
+            place = [name for name in frames["amputations"] if name not in AMPUTED]
+            frames["amputations"] = frames["amputations"].groupby(place, sort=False, dropna=False).mean().reset_index()
         if descriptor.closing_tables:
             frames |= descriptor.closing_tables(study, frames)
         if compares:
@@ -74,8 +75,3 @@ def _with_failed_terms(estimates: pd.DataFrame, measures: Sequence[str]) -> pd.D
     failed = estimates[whole].drop(columns=terms.columns.drop(shared)).reset_index().merge(terms, "left", shared)
     failed = failed.set_index("index").fillna({"item": "", "term": ""})
     return pd.concat([estimates[~whole], failed]).sort_index(kind="stable").reset_index(drop=True)
-
-
-def _over_repetitions(amputations: pd.DataFrame) -> pd.DataFrame:
-    place = [name for name in amputations if name not in AMPUTED]
-    return amputations.groupby(place, sort=False, dropna=False).mean().reset_index()

@@ -30,10 +30,10 @@ def memory_of(plans: Sequence[Plan]) -> Memory:
     results = task = data = 0.0
     for plan in plans:
         data += sum(8 * costs.cells for costs in plan.costs.values())
-        for job, times in plan.counted_jobs():
+        for job in plan.jobs:
             costs = plan.costs[job.group]
             shape = costs.shape(job.amputed)
-            results += times * RESULT_ROW_BYTES * costs.load.estimates
+            results += job.repetitions * RESULT_ROW_BYTES * costs.load.estimates
             if job.observed and job.imputes:
                 results += 2 * sum(job.batches) * 8 * shape.gaps
             working = max(job.batches) * 8 * (shape.cells + len(job.shifts) * shape.gaps)
@@ -44,7 +44,7 @@ def memory_of(plans: Sequence[Plan]) -> Memory:
 def affordable_workers(plans: Sequence[Plan], wanted: int | None) -> int:
     """As many as are wanted, have work to do and fit in memory; at least one."""
     memory, free = memory_of(plans), machine.free_memory()
-    batches = max(sum(len(job.batches) * times for job, times in plan.counted_jobs()) for plan in plans)
+    batches = max(sum(len(job.batches) * job.repetitions for job in plan.jobs) for plan in plans)
     workers = min(wanted or machine.cores(), batches)
     if sys.platform == "win32":
         workers = min(workers, MOST_WORKERS_ON_WINDOWS)

@@ -6,6 +6,7 @@ This is the code that workers run. A stage is imported when first needed, which 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -157,12 +158,9 @@ class Pipeline:
             return None
         from engine.simulation.amputation import ampute
 
-        key, variable = (job.group, job.item, job.scenario, rate, repetition), job.amputed
-        return self._kept(
-            "amputed",
-            key,
-            lambda: ampute(reference, amputation, rate, variable, stream(self.study.seed, "ampute", *key)),
-        )
+        key = (job.group, job.item, job.scenario, rate, repetition)
+        rng = partial(stream, self.study.seed, "ampute", *key)
+        return self._kept("amputed", key, lambda: ampute(reference, amputation, rate, job.amputed, rng()))
 
     def _impute(self, job: Job, repetition: int, batch: int, sample: Sample, log: Log) -> Completed:
         if not job.imputes:

@@ -41,12 +41,13 @@ class Job:
     method: Method
     batches: tuple[int, ...]  # the imputations in each
     seconds: float  # guessed, for all its batches
-    shifts: tuple[float, ...] = ()  # of the sensitivity analysis
+    repetitions: int
+    shifts: tuple[float, ...]  # of the sensitivity analysis
     reports_amputation: bool = False  # every method sees the same amputation, and one of them reports it
 
     @property
     def observed(self) -> bool:
-        return self.amputation is None and self.scenario == OBSERVED
+        return self.scenario == OBSERVED
 
     @property
     def imputes(self) -> bool:
@@ -86,14 +87,7 @@ class Plan:
     def __init__(self, study: Study, samples: Mapping[str, Sample]) -> None:
         self.study = study
         self.costs = {group: Costs(study, sample) for group, sample in samples.items()}
-        self.repetitions = 1 if study.observed else study.repetitions
-        jobs = [job for group in samples for job in self._jobs(group)]
-        self.once = [job for job in jobs if job.amputation is None and study.synthesis is None]
-        self.repeated = [job for job in jobs if job.amputation is not None or study.synthesis is not None]
-
-    def counted_jobs(self) -> list[tuple[Job, int]]:
-        """Each job, and how often it runs."""
-        return [(job, 1) for job in self.once] + [(job, self.repetitions) for job in self.repeated]
+        self.jobs = [job for group in samples for job in self._jobs(group)]
 
     def scoring(self, job: Job) -> float:
         """The seconds guessed for the abilities of all its imputations."""
@@ -101,7 +95,9 @@ class Plan:
 
     @cached_property
     def tasks(self) -> list[Task]:
-        return [*_tasks(self.once, 1), *_tasks(self.repeated, self.repetitions)]
+        once = [job for job in self.jobs if job.amputation is None and self.study.synthesis is None]
+        repeated = [job for job in self.jobs if job.amputation or self.study.synthesis]
+        return [*_tasks(once, 1), *_tasks(repeated, self.study.repetitions)]
 
     def _jobs(self, group: str) -> Iterator[Job]:
         study = self.study
@@ -127,9 +123,10 @@ class Plan:
         if isinstance(method, Imputing):
             shape, shares_work = costs.shape(amputed), descriptor(method.kind).shares_work
             batches = batch_sizes(shape, method.imputations, shares_work=shares_work, runs_once=self.study.observed)
+        repetitions = self.study.repetitions if amputation or self.study.synthesis else 1
         shifts = self._shifts(method)
         seconds = costs.seconds(method, amputed, batches, len(shifts))
-        return Job(group, item, scenario, amputation, rate, method, batches, seconds, shifts)
+        return Job(group, item, scenario, amputation, rate, method, batches, seconds, repetitions, shifts)
 
     def _shifts(self, method: Method) -> tuple[float, ...]:
         sensitivity = self.study.sensitivity

@@ -105,13 +105,13 @@ class _Run:
             for group, costs in plan.costs.items()
         }
         self.tasks = {
-            position: Work(task, _kind(task), task.seconds, _doing(task, plan.repetitions))
+            position: Work(task, frozenset(job.method.label for job in task.jobs), task.seconds, _doing(task))
             for position, task in enumerate(plan.tasks)
         }
         scores = abilities and self.study.observed and analysis_descriptor(self.study.analysis.kind).abilities
         self.scorings = {
             (job.group, job.method.label): Work(None, "abilities", plan.scoring(job), "Scoring abilities")
-            for job in (plan.once if scores else ())
+            for job in (plan.jobs if scores else ())
         }
         self.abilities: list[pd.DataFrame] = []
         for work in (*self.setups.values(), *self.tasks.values(), *self.scorings.values()):
@@ -151,22 +151,18 @@ def _people(study: Study, runs: list[_Run]) -> People:
     """With several analyses, imputations go by the name of the one that they were made for."""
     imputations = {}
     for run in runs:
-        for job in run.plan.once:
+        for job in run.plan.jobs:
             if job.imputes and (completed := run.collector.imputations.get((job.group, job.method.label))):
                 made_for = run.study.analysis.label if len(study.analyses) > 1 else job.group
                 imputations[made_for, job.method.label] = completed
     return People(imputations, pd.concat(runs[0].abilities, ignore_index=True) if runs[0].abilities else None)
 
 
-def _kind(task: Task) -> frozenset[str]:
-    return frozenset(job.method.label for job in task.jobs)
-
-
 def _for_group(doing: str, group: str) -> str:
     return f"{doing} for {quoted(group)}" if group else doing
 
 
-def _doing(task: Task, repetitions: int) -> str:
+def _doing(task: Task) -> str:
     job = task.jobs[-1]
     if job.observed:
         doing = "Analysing the data as they are"
@@ -176,4 +172,4 @@ def _doing(task: Task, repetitions: int) -> str:
         return _for_group(doing, job.group)
     doing = "Removing values and estimating again" if job.amputation else "Estimating with no values removed"
     doing = _for_group(doing, job.group) + (f", item {quoted(job.item)}" if job.item else "")
-    return f"{doing}: repetition {task.repetitions[-1]:,} of {repetitions:,}" if repetitions > 1 else doing
+    return f"{doing}: repetition {task.repetitions[-1]:,} of {job.repetitions:,}" if job.repetitions > 1 else doing

@@ -8,8 +8,7 @@ import pytest
 
 from engine.cohort.cohort import open_cohort
 from engine.report.build import build_report
-from engine.run.archive import load_results, save_results
-from engine.run.packing import unpack
+from engine.run.archive import load_results, save_results, unpack
 from engine.run.runner import run_study
 from engine.study.file import read_study, study_text
 from tests.report.runs import screen_text

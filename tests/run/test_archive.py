@@ -6,8 +6,7 @@ import pytest
 
 from engine.cohort.source import read_source
 from engine.findings import Refusal
-from engine.run.archive import load_results, save_results
-from engine.run.packing import pack, unpack
+from engine.run.archive import load_results, pack, save_results, unpack
 from tests.run.studies import AT_RANDOM, assert_same_tables, battery_study, cohort_study, run
 
 

@@ -50,7 +50,7 @@ def test_tasks_hold_every_imputation_of_every_repetition_once(rows, kind, imputa
 
 
 def test_a_single_long_job_is_split_so_that_two_workers_share_it():
-    [job] = plan_for(200_000, methods=[{"kind": "mice", "imputations": 20}]).once
+    [job] = plan_for(200_000, methods=[{"kind": "mice", "imputations": 20}]).jobs
     assert len(job.batches) >= 4 and len(job.batches) % 2 == 0
 
 
