@@ -1,7 +1,8 @@
 """Numbers as a journal prints them. Each cell keeps its unrounded value."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Literal
 
 from engine.report.document import Cell, Heading, Table, TableRow
@@ -114,6 +115,12 @@ def narrowest(rows: Iterable[Interval], ratio: bool = False) -> float:
     return min(filter(known, widths), default=math.nan)
 
 
+def interval_decimals(width: float, ratio: bool = False) -> int:
+    if width < 0.05:
+        return decimals_for(width / 3, least=3, digits=1) if ratio else decimals_for(width, least=3)
+    return 2 if ratio or width < 10 else 1 if width < 100 else 0
+
+
 def interval_texts(
     estimate: float, lower: float, upper: float, ratio: bool = False, width: float = math.nan
 ) -> tuple[str, str, str]:
@@ -121,9 +128,7 @@ def interval_texts(
     values = [as_ratio(value) if ratio else value for value in (estimate, lower, upper)]
     own = values[2] - values[1]
     width = min(width, 3 * own) if known(width) else own
-    decimals, texts = 2 if ratio or width < 10 else 1 if width < 100 else 0, []
-    if width < 0.05:
-        decimals = decimals_for(width / 3, least=3, digits=1) if ratio else decimals_for(width, least=3)
+    decimals, texts = interval_decimals(width, ratio), []
     for value in values:
         places = decimals
         # A limit that excludes "no effect" must not round onto it.
@@ -149,11 +154,12 @@ def interval(estimate: float, lower: float, upper: float, ratio: bool = False, w
     """1.52 (1.10, 2.08)"""
     if not known(estimate):
         return NOT_ESTIMABLE
-    value = as_ratio(estimate) if ratio else float(estimate)
+    values = [as_ratio(value) if ratio else float(value) for value in (estimate, lower, upper)]
     if not (known(lower) and known(upper)):
-        return number(value)
-    limits = (("Lower", as_ratio(lower) if ratio else lower), ("Upper", as_ratio(upper) if ratio else upper))
-    return Cell("{} ({}, {})".format(*interval_texts(estimate, lower, upper, ratio, width)), value, limits)
+        return number(values[0])
+    texts = interval_texts(estimate, lower, upper, ratio, width)
+    parts = zip(("", "Lower", "Upper"), map(Cell, texts, values), strict=True)
+    return Cell("{} ({}, {})".format(*texts), values[0], tuple(parts))
 
 
 def degrees_of_freedom(df: float) -> Cell:
@@ -162,13 +168,14 @@ def degrees_of_freedom(df: float) -> Cell:
     return Cell(">10,000", df) if df > 10_000 else number(df, 0 if df >= 100 or df == round(df) else 1)
 
 
-def with_error(value: float, error: float, decimals: int = 3) -> Cell:
+def with_error(value: float, error: float, decimals: int = 3, mark: str = "") -> Cell:
     """0.512 (0.031)"""
     if not (known(value) and known(error)):
         return number(value, decimals)
     # A small error gets more decimals, so as not to read as none.
     places = min(max(decimals, decimals_for(error, least=0, digits=1)), decimals + 2)
-    return Cell(f"{fixed(value, decimals)} ({fixed(error, places)})", float(value), (("SE", error),))
+    own, spread = Cell(fixed(value, decimals) + mark, float(value)), number(error, places)
+    return Cell(f"{own.text} ({spread.text})", own.value, (("", own), ("SE", spread)))
 
 
 def capitalised(text: str) -> str:
@@ -179,14 +186,23 @@ def sentence(text: str) -> str:
     return capitalised(text) + ("." if text and not text.endswith(".") else "")
 
 
-def row(cells: Iterable[Cell | str], role: Literal["plain", "group", "level"] = "plain") -> TableRow:
-    return TableRow(tuple(cell if isinstance(cell, Cell) else Cell(cell) for cell in cells), role)
+def row(cells: Iterable[Cell | str], role: Literal["plain", "group", "level"] = "plain", under: str = "") -> TableRow:
+    made = tuple(cell if isinstance(cell, Cell) else Cell(cell) for cell in cells)
+    return TableRow(made, "level" if under else role, under)
+
+
+def spanning(spanners: Iterable[str], texts: Sequence[str]) -> list[Heading]:
+    """The same headings under each spanner."""
+    return [Heading(text, spanner=spanner) for spanner in spanners for text in texts]
 
 
 def table(name: str, title: str, headings: Iterable[Heading | str], rows: Iterable[TableRow], *footnotes: str) -> Table:
     """Text becomes headings, the first on the left. Short rows are filled out, and empty footnotes left out."""
     made = [Heading(h, "right" if at else "left") if isinstance(h, str) else h for at, h in enumerate(headings)]
-    filled = [row([*each.cells, *[EMPTY] * (len(made) - len(each.cells))], each.role) for each in rows]
+    groups: dict[str, list[TableRow]] = {}
+    for each in rows:
+        groups.setdefault(each.under, [row([each.under], "group")] if each.under else []).append(each)
+    filled = [row([*r.cells, *[EMPTY] * (len(made) - len(r.cells))], r.role) for r in chain(*groups.values())]
     return Table(name, title, tuple(made), tuple(filled), tuple(filter(None, footnotes)))
 
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Work:
+class Publication:
     short: str
     full: str
 
 
-def _work(short: str, authors: str, title: str, source: str) -> Work:
-    return Work(short, f"{authors}. {title}. {source}.")
+def _work(short: str, authors: str, title: str, source: str) -> Publication:
+    return Publication(short, f"{authors}. {title}. {source}.")
 
 
 # fmt: off

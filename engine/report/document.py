@@ -1,12 +1,10 @@
 """The report as content. The screen and every export are views of it, and all its text is plain text."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from itertools import groupby
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from engine.report.figures.style import Figure
 
 
 @dataclass(frozen=True)
@@ -19,7 +17,7 @@ class Paragraph:
 class Cell:
     text: str
     value: float | None = None  # unrounded, for sorting and spreadsheets
-    details: tuple[tuple[str, float], ...] = ()  # its other numbers by name; a spreadsheet gives each a column
+    parts: tuple[tuple[str, "Cell"], ...] = ()  # its own number, then the others by name, for a column each
 
 
 @dataclass(frozen=True)
@@ -29,18 +27,11 @@ class Heading:
     spanner: str = ""  # neighbours with the same spanner share it
 
 
-def spanners(headings: Sequence[Heading]) -> list[tuple[str, int, int]]:
-    """Text, first column and number of columns; empty if there are no spanners."""
-    if not any(heading.spanner for heading in headings):
-        return []
-    runs = [list(run) for _, run in groupby(range(len(headings)), lambda at: headings[at].spanner)]
-    return [(headings[run[0]].spanner, run[0], len(run)) for run in runs]
-
-
 @dataclass(frozen=True)
 class TableRow:
     cells: tuple[Cell, ...]
     role: Literal["plain", "group", "level"] = "plain"  # levels are indented under their group
+    under: str = ""  # the title of that group, for `cells.table` to put above it
 
 
 @dataclass(frozen=True)
@@ -57,7 +48,7 @@ class Table:
 class Drawing:
     """Draws on an empty figure of this size in inches, only when it is shown or written."""
 
-    draw: Callable[["Figure"], None]
+    draw: Callable[[Figure], None]
     width: float = 6.5
     height: float = 4.0
 
@@ -65,11 +56,16 @@ class Drawing:
 @dataclass(frozen=True)
 class Chart:
     name: str  # safe as a file name
-    title: str
+    subject: str
     caption: str
     views: Mapping[str, Drawing]  # by item, group or term; a chart with one view names it ""
     switch: str = ""  # what the views differ by
     printed: tuple[str, ...] | None = None  # the views that documents show; None is all
+    number: int = 0
+
+    @property
+    def title(self) -> str:
+        return f"Figure {self.number}. {self.subject}"
 
     @property
     def printed_views(self) -> dict[str, Drawing]:
@@ -77,18 +73,21 @@ class Chart:
 
     def view_title(self, view: str) -> str:
         """Figure 3.2. Forest plot – Age, per unit"""
-        printed, (number, stop, title) = list(self.printed_views), self.title.partition(". ")
-        place = f".{printed.index(view) + 1}" if stop and len(printed) > 1 else ""
-        return f"{number}{place}{stop}{title}{f' – {view}' if view else ''}"
+        printed = list(self.printed_views)
+        place = f".{printed.index(view) + 1}" if len(printed) > 1 else ""
+        return f"Figure {self.number}{place}. {self.subject}{f' – {view}' if view else ''}"
 
 
 Block = Paragraph | Table | Chart
 
 
 @dataclass(frozen=True)
-class Section:
+class ReportSection:
     title: str
     blocks: tuple[Block, ...]
+
+
+Section = ReportSection  # until the window imports the new name
 
 
 @dataclass(frozen=True)
@@ -97,7 +96,7 @@ class AnalysisParts:
 
     findings: list[str]  # for the summary
     doubts: list[str]
-    sections: list[Section]
+    sections: Mapping[str, Iterable[Block]]  # by title
     methods: list[Paragraph]
 
 
@@ -105,7 +104,7 @@ class AnalysisParts:
 class Report:
     title: str
     subtitle: str
-    sections: tuple[Section, ...]  # the summary in words comes first
+    sections: tuple[ReportSection, ...]  # the summary in words comes first
 
     @property
     def blocks(self) -> list[Block]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from engine.files import replacing
 from engine.report.document import Chart, Drawing, Pictures, Report
 from engine.report.safe_text import file_name
-from engine.report.writers.tables_csv import table_files, write_csv
+from engine.report.writers.tables_csv import table_files, write_tables
 from engine.results import Results
 
 
@@ -31,7 +31,7 @@ FORMATS |= {"csv": "CSV tables", "figures": "Figures (PNG, SVG and PDF)"}
 _IMAGE_SUFFIXES = ("png", "svg", "pdf")
 
 ExportProgress = Callable[[float, str], None]
-"""Told the fraction done and what is next. It may raise to stop the export between two files."""
+"""Told the fraction done and what is next. It may raise to stop the export between two steps."""
 
 
 def planned_files(results: Results, report: Report, folder: Path, formats: Collection[str]) -> list[Path]:
@@ -48,10 +48,9 @@ def export(
     results: Results, report: Report, folder: Path, formats: Collection[str], progress: ExportProgress | None = None
 ) -> list[Path]:
     """Each file is written whole or not at all."""
-    steps: list[tuple[str, Callable[[], None]]] = []
+    steps: list[tuple[str, Callable[[], object]]] = []
     if "csv" in formats:
-        for path, frame in table_files(results, folder).items():
-            steps.append(("Writing the tables", partial(_write, path, partial(write_csv, frame))))
+        steps.append(("Writing the tables", partial(write_tables, results, folder)))
     documents = {suffix: document for suffix, document in DOCUMENTS.items() if suffix in formats}
     pictures: Pictures = {}
     if "figures" in formats or any(document.has_pictures for document in documents.values()):

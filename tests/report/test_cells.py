@@ -27,7 +27,7 @@ def numbers(text):
 def test_a_ratio_has_the_decimals_that_its_interval_needs(ratios, text):
     cell = cells.interval(*map(math.log, ratios), ratio=True)
     assert cell.text == text
-    assert [cell.value, *dict(cell.details).values()] == pytest.approx(ratios)
+    assert [cell.value, *(part.value for name, part in cell.parts if name)] == pytest.approx(ratios)
 
 
 @given(st.floats(-3, 3), st.floats(-6, 0), st.booleans())

@@ -101,5 +101,5 @@ def test_a_curve_is_drawn_through_no_effect_at_the_median():
 
 
 def test_each_printed_view_has_a_number_of_its_own():
-    chart = Chart("forest", "Figure 3. Forest plot", "", dict.fromkeys("abc"), printed=("b", "c"))
+    chart = Chart("forest", "Forest plot", "", dict.fromkeys("abc"), printed=("b", "c"), number=3)
     assert chart.view_title("c") == "Figure 3.2. Forest plot – c"

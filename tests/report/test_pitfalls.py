@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from engine.report.document import Paragraph, Report, Section
+from engine.report.document import Paragraph, Report, ReportSection
 from engine.report.export import export
 from tests.report import runs
 
@@ -70,7 +70,7 @@ def test_a_single_imputation_is_called_too_narrow_wherever_it_is_marked(task):
     report, marked = runs.report_of(task()), 0
     assert "too narrow" in runs.words(task(), "Summary", "attention")
     for block in report.blocks:
-        alone = runs.screen_text(Report("", "", (Section("", (block,)),)))
+        alone = runs.screen_text(Report("", "", (ReportSection("", (block,)),)))
         if not isinstance(block, Paragraph) and "Hot deck †" in alone:
             assert "too narrow" in alone
             marked += 1

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from engine.report import cells
-from engine.report.document import Chart, Drawing, Heading, Report, Section, Table
+from engine.report.document import Chart, Drawing, Heading, Report, ReportSection, Table
 from engine.report.export import DOCUMENTS, FORMATS, export, planned_files
 from engine.report.writers import pdf
 from engine.report.writers.page_layout import TEXT_WIDTH, broken, table_parts, text_width
@@ -25,7 +25,7 @@ def exported(tmp_path_factory):
 
 
 def report_with(*blocks):
-    return Report("Title", "Subtitle", (Section("Section", blocks),))
+    return Report("Title", "Subtitle", (ReportSection("Section", blocks),))
 
 
 def large_table(rows=60, methods=8):
@@ -72,7 +72,7 @@ def test_the_workbook_holds_numbers_as_numbers_and_no_formula(exported):
     assert [cell.value for cell in sheet[3]] == ["Predictor", "OR", "Lower", "Upper", "p"]
     shown = next(row.cells[1] for row in table.rows if row.cells[0].text == "@yes")
     written = next(row for row in sheet.values if row[0] == "@yes")
-    assert written[1:4] == pytest.approx([shown.value, *dict(shown.details).values()])
+    assert written[1:4] == pytest.approx([shown.value, *(part.value for name, part in shown.parts if name)])
 
 
 def test_the_pdf_has_page_numbers_and_bookmarks(exported):
@@ -161,7 +161,7 @@ def test_footnotes_never_start_a_page_without_their_table(tmp_path):
     for count in range(46, 54):
         rows = tuple(cells.row([f"Row {at}"]) for at in range(count))
         table = Table("t", "Long", (Heading("Name", "left"),), rows, ("First note.", "Last note."))
-        pdf.write(None, Report("Title", "", (Section("Section", (table,)),)), {}, tmp_path / "report.pdf")
+        pdf.write(None, Report("Title", "", (ReportSection("Section", (table,)),)), {}, tmp_path / "report.pdf")
         last = pypdf.PdfReader(tmp_path / "report.pdf").pages[-1].extract_text()
         assert f"Row {count - 1}" in last
         assert "Last note." in last

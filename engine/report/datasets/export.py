@@ -1,7 +1,7 @@
 """Files of individual values, written only on request: imputed data sets and ability scores."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from engine.cohort.cohort import Cohort
 from engine.files import replacing
 from engine.findings import Refusal, refusal
 from engine.report.datasets import formats
-from engine.report.datasets.fields import Field, cohort_fields, imputed_fields
+from engine.report.datasets.fields import Field, imputed_fields, unused_field
 from engine.report.datasets.names import legal_names
 from engine.report.writers.tables_csv import write_csv
 from engine.results import Results
@@ -19,8 +19,7 @@ from engine.wording import quoted
 _BYTES_A_CELL = 24  # the long table, and the copies that its writer makes
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     title: str
     suffix: str
     imputation: str  # the column that numbers the data sets, 0 being the one with gaps
@@ -59,7 +58,7 @@ def write_abilities(results: Results, cohort: Cohort, path: Path) -> None:
     _check(results, cohort, path)
     if (scores := results.people.abilities) is None:
         raise Refusal(refusal("no-abilities", "These results hold no ability scores."))
-    columns = {field.name: field.shown()[0] for field in cohort_fields(cohort, np.arange(cohort.rows))}
+    columns = {name: unused_field(cohort[name], cohort, np.arange(cohort.rows)).shown()[0] for name in cohort}
     varying = [key for key in ("group", "method") if scores[key].nunique() > 1]
     for _, part in scores.groupby(["group", "method"], sort=False):
         ending = "".join(f"_{part[key].iloc[0]}" for key in varying)

@@ -57,10 +57,6 @@ class Field:
         return self.looked_up(self.levels, None) if self.levels else self.values
 
 
-def cohort_fields(cohort: Cohort, rows: Integers) -> Iterator[Field]:
-    return (_unused(cohort[name], cohort, rows) for name in cohort)
-
-
 def imputed_fields(study: Study, cohort: Cohort, completed: Completed) -> Iterator[Field]:
     """Every column of the data, then those that the study builds. Derived ones follow their imputed inputs."""
     sample = completed.sample
@@ -76,7 +72,7 @@ def imputed_fields(study: Study, cohort: Cohort, completed: Completed) -> Iterat
         else:
             made[name] = columns[name].variable, columns[name].values[sample.rows][None]
             if name not in derived:
-                yield _unused(columns[name], cohort, sample.rows)
+                yield unused_field(columns[name], cohort, sample.rows)
                 continue
             inputs = [Column(*made[each]) for each in derived[name].inputs]
             if any(len(column.values) > 1 for column in inputs):
@@ -93,7 +89,7 @@ def _field(variable: Variable, values: Floats, dated: bool) -> Field:
     return Field(variable.name, values, variable.label, variable.levels, variable.codes, variable.reference, measure)
 
 
-def _unused(column: Column, cohort: Cohort, rows: Integers) -> Field:
+def unused_field(column: Column, cohort: Cohort, rows: Integers) -> Field:
     """Identifiers, free text and columns with an open question go out as written: person 99 is no missing code."""
     variable = column.variable
     if variable.name in cohort:

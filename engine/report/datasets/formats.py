@@ -1,8 +1,9 @@
 """Writing labelled columns as Stata, SPSS and R files."""
 
 import gzip
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -62,24 +63,15 @@ def _write_package(fields: Sequence[Field], path: Path, stata: bool) -> None:
             # Format 118, which Stata has read since version 14, holds any script.
             pyreadstat.write_dta(frame, path, version=14, **options)
         else:
-            measures = {
-                field.name: {"date": "scale", "text": "nominal"}.get(field.measure, field.measure) for field in fields
-            }
+            nearest = {"date": "scale", "text": "nominal"}
+            measures = {field.name: nearest.get(field.measure, field.measure) for field in fields}
             measures[fields[0].name] = "nominal"
             pyreadstat.write_sav(frame, path, row_compress=True, variable_measure=measures, **options)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise OSError(str(error)) from error
 
 
-def write_stata(fields: Sequence[Field], path: Path) -> None:
-    _write_package(fields, path, stata=True)
-
-
-def write_spss(fields: Sequence[Field], path: Path) -> None:
-    _write_package(fields, path, stata=False)
-
-
-def write_r(fields: Sequence[Field], path: Path) -> None:
+def _write_r(fields: Sequence[Field], path: Path) -> None:
     """Built object by object, since rdata's conversion of a data frame has no place for labels."""
     from rdata.conversion.to_r import ConverterFromPythonToR, build_r_char, build_r_list, build_r_object
     from rdata.missing import R_FLOAT_NA, R_INT_NA
@@ -92,13 +84,10 @@ def write_r(fields: Sequence[Field], path: Path) -> None:
         return [build_r_char(text, encoding="utf-8") for text in texts]
 
     def vector(kind: Any, value: Any, attributes: dict[str, Any]) -> Any:
-        pairs = [
-            (
-                converter.convert_to_r_sym(name),
-                vector(RObjectType.STR, strings(part), {}) if isinstance(part, list) else part,
-            )
-            for name, part in attributes.items()
-        ]
+        pairs = []
+        for name, part in attributes.items():
+            made = build_r_object(RObjectType.STR, value=strings(part)) if isinstance(part, list) else part
+            pairs.append((converter.convert_to_r_sym(name), made))
         listing = build_r_list(pairs) if pairs else None
         return build_r_object(kind, value=value, is_object="class" in attributes, attributes=listing)
 
@@ -106,19 +95,18 @@ def write_r(fields: Sequence[Field], path: Path) -> None:
         attributes: dict[str, Any] = {"label": [field.label]} if field.label else {}
         values = field.values
         if field.measure == "text":
-            return vector(
-                RObjectType.STR, field.looked_up(strings(field.levels), *strings([None])).tolist(), attributes
-            )
+            texts = field.looked_up(strings(field.levels), *strings([None]))
+            return vector(RObjectType.STR, texts.tolist(), attributes)
         # Left as numbers, an indicator serves every model, Surv() included.
         if field.levels and (field.levels != ("0", "1") or field.reference):
-            order = _reference_first(field)
+            # R compares with a factor's first level. An ordinal variable keeps its order all the same.
+            first = 0 if field.measure == "ordinal" else field.reference
+            order = sorted(range(len(field.levels)), key=lambda place: place != first)
             attributes |= {"levels": [field.levels[place] for place in order], "class": ["factor"]}
             return vector(RObjectType.INT, field.looked_up(np.argsort(order) + 1, R_INT_NA, np.int32), attributes)
         if field.measure == "date" and field.has_times:
-            values, attributes = (
-                np.round(values * 86_400),
-                attributes | {"class": ["POSIXct", "POSIXt"], "tzone": ["UTC"]},
-            )
+            values = np.round(values * 86_400)
+            attributes |= {"class": ["POSIXct", "POSIXt"], "tzone": ["UTC"]}
         elif field.measure == "date":
             attributes["class"] = ["Date"]
         return vector(RObjectType.REAL, np.where(np.isnan(values), R_FLOAT_NA, values), attributes)
@@ -132,10 +120,8 @@ def write_r(fields: Sequence[Field], path: Path) -> None:
         unparse_fileobj(file, content)
 
 
-def _reference_first(field: Field) -> list[int]:
-    """R compares with a factor's first level. An ordinal variable keeps its order all the same."""
-    first = 0 if field.measure == "ordinal" else field.reference
-    return sorted(range(len(field.levels)), key=lambda place: place != first)
-
-
-WRITERS = {"stata": write_stata, "spss": write_spss, "r": write_r}
+WRITERS: dict[str, Callable[[Sequence[Field], Path], None]] = {
+    "stata": partial(_write_package, stata=True),
+    "spss": partial(_write_package, stata=False),
+    "r": _write_r,
+}

@@ -5,12 +5,10 @@ from typing import TYPE_CHECKING
 
 from engine.report.dif.comparisons import ComparisonResults
 from engine.report.document import Chart, Drawing
-from engine.report.figures.style import BLUE, GREY, INK, PALE, RED, SMALL, WIDTH, wrapped
+from engine.report.figures.style import BLUE, GREY, INK, PALE, RED, SMALL, WIDTH, Axes, Figure, wrapped
 from engine.wording import counted
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
     from matplotlib.patches import Patch
 
 MOST_BOXES = 12
@@ -50,7 +48,7 @@ def _height(text: str) -> float:
     return 0.21 + 0.125 * text.count("\n")
 
 
-def _draw(causes: list[str], items: list[str], biased: int, height: float, figure: "Figure") -> None:
+def _draw(causes: list[str], items: list[str], biased: int, height: float, figure: Figure) -> None:
     from matplotlib.patches import Ellipse
 
     figure.set_layout_engine(None)
@@ -75,19 +73,17 @@ def _draw(causes: list[str], items: list[str], biased: int, height: float, figur
         top += gap + _height(text)
 
 
-def _box(axes: "Axes", centre: Place, text: str, width: float, colour: str, padding: float = 0) -> "Patch":
+def _box(axes: Axes, centre: Place, text: str, width: float, colour: str, padding: float = 0) -> "Patch":
     from matplotlib.patches import Rectangle
 
     height = _height(text) + padding
     corner = (centre[0] - width / 2, centre[1] - height / 2)
     axes.text(*centre, text, ha="center", va="center", size=SMALL, zorder=3)
-    return axes.add_patch(
-        Rectangle(corner, width, height, facecolor="white", edgecolor=colour, linewidth=0.8, zorder=2)
-    )
+    return axes.add_patch(Rectangle(corner, width, height, facecolor="white", edgecolor=colour, lw=0.8, zorder=2))
 
 
 def _arrow(
-    axes: "Axes", start: Place, end: Place, source: "Patch", target: "Patch | None", colour: str, letter: str
+    axes: Axes, start: Place, end: Place, source: "Patch", target: "Patch | None", colour: str, letter: str
 ) -> None:
     from matplotlib.patches import FancyArrowPatch
 

@@ -2,6 +2,7 @@
 
 from engine.report import cells
 from engine.report.dif.comparisons import ComparisonResults
+from engine.report.dif.diagram import path_diagram
 from engine.report.document import Block, Cell, Heading, Paragraph, Table
 from engine.report.frames import grouped, indexed
 from engine.report.labels import EVERY
@@ -15,12 +16,17 @@ ANCHOR_RULES = {
 }
 
 
-def anchors_table(found: list[ComparisonResults]) -> Table:
+def model_blocks(found: list[ComparisonResults]) -> list[Block]:
+    tables = _anchors_table(found), _one_factor(found), _loadings_table(found), *map(_categories_table, found)
+    return [path_diagram(found), *tables]
+
+
+def _anchors_table(found: list[ComparisonResults]) -> Table:
     anchors = found[0].spec.anchors
     freed, note = ANCHOR_RULES[anchors if isinstance(anchors, str) else "listed"]
     rows = [cells.row([comparison.title, _freed(comparison), _kept(comparison)]) for comparison in found]
     headings = tuple(Heading(text, "left") for text in ("Comparison", freed, "Anchors"))
-    if any(not comparison.anchors[item]["allowed_for"] for comparison in found for item in comparison.biased):
+    if any(comparison.biased_anchors for comparison in found):
         note += " An anchor can still show bias in its final test, which is adjusted over all items."
     return cells.table("dif-anchors", "Anchors: the items taken to be free of bias", headings, rows, note)
 
@@ -44,14 +50,14 @@ def _kept(comparison: ComparisonResults) -> str:
     return ("Unverified: " if comparison.about["unverified"] else "") + ", ".join(kept)
 
 
-def loadings_table(found: list[ComparisonResults]) -> Table:
+def _loadings_table(found: list[ComparisonResults]) -> Table:
     spec = found[0].spec
     loadings = [indexed(comparison.rows(LoadingRow), "item") for comparison in found]
     rows = [
         cells.row([_item_name(found[0], item), *(cell for own in loadings for cell in _loading_cells(own.get(item)))])
         for item in spec.items
     ]
-    headings = [Heading(text, spanner=comparison.short) for comparison in found for text in ("Loading (SE)", "Std.")]
+    headings = cells.spanning((comparison.short for comparison in found), ("Loading (SE)", "Std."))
     note = (
         f"Loadings are on the {spec.link} scale, from the observed answers. Std.: standardised, as the correlation of "
         f"ability with the continuous response behind the item."
@@ -69,10 +75,12 @@ def _loading_cells(row: LoadingRow | None) -> list[Cell]:
     return [cells.with_error(row["loading"], row["se"], 2), cells.number(row["standardised"], 2)]
 
 
-def categories_table(comparison: ComparisonResults) -> Table:
+def _categories_table(comparison: ComparisonResults) -> Table:
     by_item = grouped(comparison.rows(CategoryRow), "item")
-    most = max(map(len, by_item.values()))
-    rows = [cells.row([_item_name(comparison, item), *map(_category_cell, own)]) for item, own in by_item.items()]
+    most, rows = max(map(len, by_item.values())), []
+    for item, own in by_item.items():
+        shown = (f"{row['scores']}\n({row['reference']:,.0f} / {row['focal']:,.0f})" for row in own)
+        rows.append(cells.row([_item_name(comparison, item), *shown]))
     headings = [Heading(str(number + 1), spanner="Category") for number in range(most)]
     note = (
         f"Each cell gives the scores in the category, then the numbers of people with {comparison.reference} / "
@@ -82,32 +90,19 @@ def categories_table(comparison: ComparisonResults) -> Table:
     return cells.table(comparison.numbered("dif-categories"), title, ["Item", *headings], rows, note)
 
 
-def _category_cell(row: CategoryRow) -> str:
-    return f"{row['scores']}\n({row['reference']:,.0f} / {row['focal']:,.0f})"
-
-
-def one_factor(found: list[ComparisonResults]) -> Block:
+def _one_factor(found: list[ComparisonResults]) -> Block:
     rows = []
     for comparison in found:
-        if sets := grouped(comparison.rows(DependenceRow), "set"):
-            rows.append(cells.row([comparison.title], "group"))
-        for members in sets.values():
-            names = listed((comparison.labels.variable(row["item"]) for row in members), most=EVERY)
-            first = members[0]
-            figures = [
-                cells.number(x, 2) for x in (first["within"], first["between"], first["residual"], first["tilt"])
-            ]
-            rows.append(cells.row([names, *figures, "Strong" if first["strong"] else "Minor"], "level"))
+        for members in grouped(comparison.rows(DependenceRow), "set").values():
+            names, first = listed((comparison.labels.variable(row["item"]) for row in members), most=EVERY), members[0]
+            shown = [cells.number(x, 2) for x in (first["within"], first["between"], first["residual"], first["tilt"])]
+            rows.append(cells.row([names, *shown, "Strong" if first["strong"] else "Minor"], under=comparison.title))
     if not any(comparison.about["checked"] for comparison in found):
         return Paragraph("With three items it cannot be checked whether one factor is enough: any three fit one.")
     if not rows:
         return Paragraph("One factor appears to be enough: no set of items was clearly correlated at equal ability.")
-    headings: tuple[Heading | str, ...] = (
-        "Items",
-        *(Heading(text, spanner="Mean correlation") for text in ("Within", "With others", "At equal ability")),
-        "Pull on loadings",
-        Heading("Dependence", "left"),
-    )
+    correlations = cells.spanning(["Mean correlation"], ("Within", "With others", "At equal ability"))
+    headings: list[Heading | str] = ["Items", *correlations, "Pull on loadings", Heading("Dependence", "left")]
     note = (
         "Latent correlations within groups. The pull is how far the set raises its own standardised loadings. A minor "
         "set leaves the meaning of ability much as it is; a strong one can make the other items look biased."

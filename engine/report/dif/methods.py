@@ -16,9 +16,8 @@ RULES = {
 }
 
 
-def dif_methods(results: Results) -> list[Paragraph]:
-    record, labels = results.record.analysis, Labels(results)
-    if not isinstance(record, DifRecord):
+def dif_methods(results: Results, labels: Labels) -> list[Paragraph]:
+    if not isinstance(record := results.record.analysis, DifRecord):
         return []
     return [Paragraph(part(record, labels)) for part in (_model, _categories, _anchors, _tests, _one_factor)]
 

@@ -1,32 +1,23 @@
 """Tables of the tests, and of the DIF at each threshold."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from engine.report import cells
 from engine.report.dif.comparisons import LEVEL, ComparisonResults
 from engine.report.document import Cell, Heading, Table, TableRow
 from engine.report.frames import distinct, grouped, indexed
 from engine.tables.common import EstimateRow, JointTestRow
-from engine.tables.dif import (
-    EffectRow,
-    ImpactRow,
-)
+from engine.tables.dif import EffectRow, ImpactRow
 from engine.wording import listed
-
-READINGS = {"harder": "Harder", "easier": "Easier", "mixed": "Mixed"}
 
 
 def tests_table(comparison: ComparisonResults) -> Table:
     pooled = any(cells.known(test["df2"]) for test in comparison.tests.values())
     name = comparison.labels.variable
     rows = [cells.row([name(item), *_test_cells(comparison, item, pooled)]) for item in comparison.tests]
-    headings: tuple[Heading | str, ...] = (
-        "Item",
-        Heading("Bias", "left"),
-        *(Heading(text, spanner="Joint test") for text in ("F" if pooled else "Wald χ²", "df", "p", "Adjusted p")),
-        *(Heading(text, spanner="Difference in expected score") for text in ("Points (95% CI)", "Size in SDs")),
-    )
+    headings = [Heading("Item", "left"), Heading("Bias", "left")]
+    headings += cells.spanning(["Joint test"], ("F" if pooled else "Wald χ²", "df", "p", "Adjusted p"))
+    headings += cells.spanning(["Difference in expected score"], ("Points (95% CI)", "Size in SDs"))
     notes = (
         f"{_source(comparison)} Bias is named where the adjusted p is below 0.05, for the focal group "
         f"({comparison.focal}): “harder” is a lower score at equal ability, or a higher one on a reversed "
@@ -44,7 +35,7 @@ def _test_cells(comparison: ComparisonResults, item: str, pooled: bool) -> list[
         return [cells.NOT_ESTIMABLE]
     df = cells.count(test["df1"])
     return [
-        READINGS[comparison.direction(item)] if item in comparison.biased else "",
+        comparison.direction(item).capitalize() if item in comparison.biased else "",
         cells.number(test["statistic"] * (1 if pooled else test["df1"]), 2),
         Cell(f"{df.text}; {cells.degrees_of_freedom(test['df2']).text}", df.value) if pooled else df,
         cells.p_value(test["p"]),
@@ -74,14 +65,12 @@ def thresholds_table(comparison: ComparisonResults) -> Table:
 def _threshold_cell(row: EstimateRow) -> Cell:
     if not cells.known(row["estimate"]):
         return cells.NOT_ESTIMABLE
-    cell = cells.with_error(row["estimate"], row["se"], 2)
-    return replace(cell, text=cell.text.replace(" ", "* ")) if row["p"] < LEVEL else cell
+    return cells.with_error(row["estimate"], row["se"], 2, mark="*" if row["p"] < LEVEL else "")
 
 
 def methods_table(found: list[ComparisonResults], methods: list[str]) -> Table:
     labels, rows = found[0].labels, []
     for comparison in found:
-        rows.append(cells.row([comparison.title], "group"))
         effects = indexed(comparison.rows(EffectRow, scenario=comparison.scenario), "item", "method")
         tests = indexed(comparison.rows(JointTestRow, scenario=comparison.scenario), "item", "method")
         for item in comparison.spec.studied_items:
@@ -91,10 +80,8 @@ def methods_table(found: list[ComparisonResults], methods: list[str]) -> Table:
                     own += [comparison.difference(effects[key]), cells.p_value(tests[key]["p_adjusted"])]
                 else:
                     own += [cells.NOT_ESTIMABLE, cells.ABSENT]
-            rows.append(cells.row([labels.variable(item), *own], "level"))
-    headings = [
-        Heading(text, spanner=labels.method(method)) for method in methods for text in ("Points (95% CI)", "Adjusted p")
-    ]
+            rows.append(cells.row([labels.variable(item), *own], under=comparison.title))
+    headings = cells.spanning(map(labels.method, methods), ("Points (95% CI)", "Adjusted p"))
     notes = ("Difference in expected score at equal ability, focal minus reference.", *labels.method_notes(methods))
     title = "Item bias under each way of handling missing values"
     return cells.table("dif-by-method", title, ["Item", *headings], rows, *notes)
@@ -128,13 +115,13 @@ def impact_table(found: list[ComparisonResults], methods: list[str]) -> Table:
 
 def _impact_row(name: str, ignoring: ImpactRow, allowing: ImpactRow) -> TableRow:
     both = [cells.interval(row["estimate"], row["lower"], row["upper"]) for row in (ignoring, allowing)]
-    decimals = len(both[1].text.split()[0].partition(".")[2])
+    decimals = cells.interval_decimals(allowing["upper"] - allowing["lower"])
     return cells.row([name, *both, cells.number(allowing["estimate"] - ignoring["estimate"], decimals)], "level")
 
 
 def _source(comparison: ComparisonResults) -> str:
-    sizes = [row["n"] for row in comparison.fitted(EstimateRow) if cells.known(row["n"])] or [0]
-    people = " to ".join(dict.fromkeys(cells.count(size).text for size in (min(sizes), max(sizes))))
+    sizes = [row["n"] for row in comparison.fitted(EstimateRow) if cells.known(row["n"])]
+    people = cells.count_range(sizes or [0]).text
     if comparison.scenario == "reference":
         return f"Before any value was removed, among the people who had the item ({people})."
     return f"{comparison.labels.method(comparison.method)}; {people} people."

@@ -1,23 +1,19 @@
 """What the test for item bias found, in sentences."""
 
 from engine.report.cells import capitalised, fixed, interval_texts, known
-from engine.report.dif.comparisons import ComparisonResults, comparisons, other_methods
-from engine.report.document import Paragraph
+from engine.report.dif.comparisons import ComparisonResults
 from engine.report.frames import distinct
-from engine.results import Results
 from engine.tables.common import EstimateRow
 from engine.wording import counted, listed
 
 MOST_DESCRIBED = 3
 
 
-def dif_summary(results: Results) -> list[Paragraph]:
-    found = comparisons(results)
-    others = other_methods(found) if found else []
+def dif_findings(found: list[ComparisonResults], others: list[str]) -> list[str]:
     texts = [" ".join(part) for comparison in found for part in (_findings(comparison, others), _impact(comparison))]
     if any(comparison.impact() for comparison in found):
         texts.append(_ability(found[0]))
-    return [Paragraph(text, "finding") for text in texts if text]
+    return texts
 
 
 def _ability(comparison: ComparisonResults) -> str:
@@ -48,19 +44,14 @@ def _findings(comparison: ComparisonResults, others: list[str]) -> list[str]:
         sentences.append(f"No test could be made of {listed(untested)}.")
     if comparison.about["unverified"]:
         sentences.append("The anchors are unverified, so it is uncertain which items are the biased ones.")
-    elif comparison.spec.anchors == "purified" and (kept := _biased_anchors(comparison)):
+    elif comparison.spec.anchors == "purified" and comparison.biased_anchors:
+        kept = listed(map(labels.variable, comparison.biased_anchors))
         sentences.append(f"The evidence is weaker for {kept}, which the search for anchors did not release.")
     for method in others:
         if differing := set(comparison.biased_under(method)) ^ set(biased):
             names = [labels.variable(item) for item in comparison.tests if item in differing]
             sentences.append(f"The verdict on {listed(names)} differs {labels.with_method(method, marked=False)}.")
     return sentences
-
-
-def _biased_anchors(comparison: ComparisonResults) -> str:
-    """The final tests are adjusted over all items, and the search's over the anchors alone, so they can disagree."""
-    kept = (item for item in comparison.biased if not comparison.anchors[item]["allowed_for"])
-    return listed(map(comparison.labels.variable, kept))
 
 
 def _sizes(comparison: ComparisonResults) -> list[str]:

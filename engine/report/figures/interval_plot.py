@@ -5,24 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from statistics import median
-from typing import TYPE_CHECKING
 
 from engine.report.cells import known
 from engine.report.document import Drawing
-from engine.report.figures.plots import (
-    LETTERS_PER_INCH,
-    LINE_HEIGHT,
-    legend_height,
-    line_count,
-    named_parts,
-    ratio_ticks,
-    series_legend,
-)
-from engine.report.figures.style import GREY, INK, PALE, SMALL, TALLEST, WIDTH, series, wrapped
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from engine.report.figures import plots
+from engine.report.figures.plots import LETTERS_PER_INCH, LINE_HEIGHT, line_count
+from engine.report.figures.style import GREY, INK, PALE, SMALL, TALLEST, WIDTH, Axes, Figure, series, wrapped
 
 _LABEL_LETTERS = 36
 _CARET_LEFT, _CARET_RIGHT = 4, 5  # matplotlib's markers
@@ -62,10 +50,13 @@ def interval_views(
     rows: Sequence[PlotRow], panels: Sequence[Panel], names: Mapping[int, str], same_scale: bool = False
 ) -> dict[str, Drawing]:
     """One view, or as many parts as the rows need to fit on pages. `names` is the legend, by series."""
-    frame = _frame_height(panels, names)
+    if not rows:
+        return {}
+    lines = max(sum(line_count(_panel_text(text, panels)) for text in (p.title, p.axis) if text) for p in panels)
+    frame = 0.4 + LINE_HEIGHT * lines + plots.legend_height(list(names.values()))  # the height of what is not rows
     parts: list[list[PlotRow]] = [[]]
     total = sum(map(_row_height, rows))
-    even = total / math.ceil(total / (TALLEST - frame - 0.6)) if total else 0
+    even = total / math.ceil(total / (TALLEST - frame - 0.6))
     for row in rows:
         used = sum(map(_row_height, parts[-1]))
         if parts[-1] and (used >= even or used + _row_height(row) > TALLEST - frame):
@@ -75,7 +66,7 @@ def interval_views(
     spans = [_span([p for p in points if same_scale or p.panel == at], panel) for at, panel in enumerate(panels)]
     return {
         view: Drawing(partial(_draw, part, panels, names, spans), WIDTH, frame + max(sum(map(_row_height, part)), 0.6))
-        for view, part in named_parts(parts).items()
+        for view, part in plots.named_parts(parts).items()
     }
 
 
@@ -94,12 +85,6 @@ def _panel_text(text: str, panels: Sequence[Panel]) -> str:
     return wrapped(text, int((3.0 if len(panels) == 1 else 4.0) / len(panels) * LETTERS_PER_INCH))
 
 
-def _frame_height(panels: Sequence[Panel], names: Mapping[int, str]) -> float:
-    """What is not rows: the legend, the titles and the axis."""
-    lines = max(sum(line_count(_panel_text(text, panels)) for text in (p.title, p.axis) if text) for p in panels)
-    return 0.4 + LINE_HEIGHT * lines + legend_height(list(names.values()))
-
-
 def _row_series(row: PlotRow) -> list[int]:
     return list(dict.fromkeys(point.series for point in row.points))
 
@@ -109,49 +94,40 @@ def _row_height(row: PlotRow) -> float:
 
 
 def _draw(
-    rows: Sequence[PlotRow],
-    panels: Sequence[Panel],
-    names: Mapping[int, str],
-    spans: list[list[float]],
-    figure: "Figure",
+    rows: Sequence[PlotRow], panels: Sequence[Panel], names: Mapping[int, str], spans: list[list[float]], figure: Figure
 ) -> None:
-    axes = figure.subplots(1, len(panels), squeeze=False)[0]
+    grid, ticks = figure.subplots(1, len(panels), squeeze=False)[0], 6 if len(panels) == 1 else 4
     placed: list[tuple[float, Point]] = []
     bands, top = [], 0.0
     for row in rows:
         height, order = _row_height(row), _row_series(row)
         middle = top + height / 2
-        _margin_text(axes[0], 0, middle, wrapped(row.label, _LABEL_LETTERS), row.bold)
+        _margin_text(grid[0], 0, middle, wrapped(row.label, _LABEL_LETTERS), row.bold)
         placed += [(middle + LINE_HEIGHT * (order.index(p.series) - (len(order) - 1) / 2), p) for p in row.points]
         bands.append((top, top + height))
         top += height
-    for at, (panel_axes, panel) in enumerate(zip(axes, panels, strict=True)):
-        _draw_points(panel_axes, [(y, point) for y, point in placed if point.panel == at], spans[at])
-        _shade(panel_axes, bands[::2])
-        for value in (*spans[at], *([] if panel.line is None else [panel.line])):
-            panel_axes.update_datalim([(value, 0)])
-        panel_axes.autoscale_view()
+    for at, (axes, panel) in enumerate(zip(grid, panels, strict=True)):
+        _draw_points(axes, [(y, point) for y, point in placed if point.panel == at], spans[at])
+        for band in bands[::2]:
+            axes.axhspan(*band, facecolor=PALE, linewidth=0, zorder=0)
+        axes.update_datalim([(value, 0) for value in (*spans[at], panel.line) if value is not None])
+        axes.autoscale_view()
         if panel.line is not None:
-            panel_axes.axvline(panel.line, color=GREY, linewidth=0.8, linestyle="--", zorder=1)
-        panel_axes.set(ylim=(top, 0), yticks=[])
-        panel_axes.set_title(_panel_text(panel.title, panels))
-        panel_axes.set_xlabel(_panel_text(panel.axis, panels))
-        panel_axes.spines["left"].set_visible(False)
-        _mark_axis(panel_axes, panel, 6 if len(panels) == 1 else 4)
+            axes.axvline(panel.line, color=GREY, linewidth=0.8, linestyle="--", zorder=1)
+        axes.set(ylim=(top, 0), yticks=[], title=_panel_text(panel.title, panels))
+        axes.set_xlabel(_panel_text(panel.axis, panels))
+        axes.spines["left"].set_visible(False)
+        if panel.bars:
+            axes.set_xlim(-0.02 * (right := max(axes.get_xlim()[1], 10)), right)
+        if panel.ratio:
+            plots.ratio_ticks(axes.xaxis, ticks)
+        else:
+            axes.locator_params(axis="x", nbins=ticks - 1)
     if names:
-        series_legend(figure, names)
+        plots.series_legend(figure, plots.series_key(names, lines=False))
 
 
-def _mark_axis(axes: "Axes", panel: Panel, ticks: int) -> None:
-    if panel.bars:
-        axes.set_xlim(-0.02 * (right := max(axes.get_xlim()[1], 10)), right)
-    if panel.ratio:
-        ratio_ticks(axes.xaxis, ticks)
-    else:
-        axes.locator_params(axis="x", nbins=ticks - 1)
-
-
-def _draw_points(axes: "Axes", placed: Sequence[tuple[float, Point]], span: list[float]) -> None:
+def _draw_points(axes: Axes, placed: Sequence[tuple[float, Point]], span: list[float]) -> None:
     for index in dict.fromkeys(point.series for _, point in placed):
         look = series(index)
         mine = [(y, point) for y, point in placed if point.series == index and known(point.value)]
@@ -166,33 +142,17 @@ def _draw_points(axes: "Axes", placed: Sequence[tuple[float, Point]], span: list
         for lines, width in ((whiskers, 1.0), ([(y, *p.box) for y, p in mine if p.box], 3.2)):
             if lines:
                 axes.hlines(*zip(*lines, strict=True), color=look.colour, linewidth=width)
-        axes.scatter(
-            [point.value for _, point in mine],
-            [y for y, _ in mine],
-            [30 * point.size for _, point in mine],
-            color=look.colour,
-            marker=look.marker,
-            edgecolors="white",
-            linewidths=0.5,
-            zorder=3,
-        )
+        centres, areas = ([p.value for _, p in mine], [y for y, _ in mine]), [30 * p.size for _, p in mine]
+        axes.scatter(*centres, areas, color=look.colour, marker=look.marker, edgecolors="white", lw=0.5, zorder=3)
     for y, point in placed:
         if point.text:
             _margin_text(axes, 1, y, point.text)
 
 
-def _margin_text(axes: "Axes", side: int, y: float, text: str, bold: bool = False) -> None:
+def _margin_text(axes: Axes, side: int, y: float, text: str, bold: bool = False) -> None:
     """Left (0) or right (1) of the panel. Far quicker than a tick for each row."""
     from matplotlib.transforms import ScaledTranslation
 
     place = axes.get_yaxis_transform() + ScaledTranslation(0.06 if side else -0.06, 0, axes.figure.dpi_scale_trans)
     align, weight = "left" if side else "right", "bold" if bold else "normal"
     axes.text(side, y, text, transform=place, ha=align, va="center", size=SMALL, color=INK, weight=weight)
-
-
-def _shade(axes: "Axes", bands: Sequence[tuple[float, float]]) -> None:
-    from matplotlib.collections import PolyCollection
-
-    corners = [[(0, top), (1, top), (1, bottom), (0, bottom)] for top, bottom in bands]
-    shade = PolyCollection(corners, transform=axes.get_yaxis_transform(), facecolors=PALE, linewidths=0, zorder=0)
-    axes.add_collection(shade, autolim=False)

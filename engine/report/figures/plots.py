@@ -1,17 +1,12 @@
 """Pieces that figures share: a grid of panels, a legend, an axis of ratios."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, TypeVar
 
 from engine.report.cells import as_ratio
 from engine.report.document import Chart, Drawing
-from engine.report.figures.style import WIDTH, series, wrapped
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.axis import Axis
-    from matplotlib.figure import Figure
+from engine.report.figures.style import WIDTH, Axes, Figure, Series, series, wrapped
 
 T = TypeVar("T")
 
@@ -62,7 +57,7 @@ def grid_height(titles: Sequence[str], columns: int, panel: float) -> float:
     return math.ceil(len(titles) / columns) * (panel + LINE_HEIGHT * lines)
 
 
-def panels(figure: "Figure", titles: Sequence[str], columns: int) -> list["Axes"]:
+def panels(figure: Figure, titles: Sequence[str], columns: int) -> list[Axes]:
     """One titled panel for each title, in rows of `columns`."""
     grid = figure.add_gridspec(math.ceil(len(titles) / columns), columns)
     axes = [figure.add_subplot(grid[at]) for at in range(len(titles))]
@@ -87,24 +82,50 @@ def legend_height(labels: Sequence[str]) -> float:
     return 0.1 + math.ceil(len(texts) / columns) * (0.05 + LINE_HEIGHT * max(map(line_count, texts)))
 
 
-def legend(figure: "Figure", handles: Sequence[Any], labels: Sequence[str]) -> None:
+def legend(figure: Figure, handles: Sequence[Any], labels: Sequence[str]) -> None:
     """Above the panels, in as many columns as fit."""
     texts, columns = _legend_layout(labels)
     figure.legend(handles, texts, loc="outside upper center", ncols=columns)
 
 
-def series_legend(figure: "Figure", names: Mapping[int, str], lines: bool = False) -> None:
-    """The marker, and perhaps the line, of each `style.series`."""
+def series_key(names: Mapping[int, str], lines: bool = True) -> dict[Series, str]:
+    return {series(index) if lines else series(index)._replace(line=""): name for index, name in names.items()}
+
+
+def series_legend(figure: Figure, key: Mapping[Series, str]) -> None:
     from matplotlib.lines import Line2D
 
-    handles = [
-        Line2D([], [], color=look.colour, marker=look.marker, linestyle=look.line if lines else "")
-        for look in map(series, names)
-    ]
-    legend(figure, handles, list(names.values()))
+    legend(figure, [Line2D([], [], **look.keywords) for look in key], list(key.values()))
 
 
-def ratio_ticks(axis: "Axis", most: int = 6) -> None:
+def panel_grid(
+    contents: Sequence[tuple[str, Callable[[Axes], None]]],
+    columns: int,
+    height: float,
+    key: Mapping[Series, str],
+    axis_titles: tuple[str, str],
+    scale: Literal["own", "shared", "ratios"] = "own",
+) -> Drawing:
+    """Panels of this height under one legend, each given as its title and what draws it. Ratios share a scale too."""
+    titles, columns = [title for title, _ in contents], min(columns, len(contents))
+
+    def draw(figure: Figure) -> None:
+        grid = panels(figure, titles, columns)
+        for axes, (_, draw_panel) in zip(grid, contents, strict=True):
+            draw_panel(axes)
+        limits = [limit for axes in grid for limit in axes.get_ylim()]
+        for axes in grid if scale != "own" else ():
+            axes.set_ylim(min(limits), max(limits))
+            if scale == "ratios":
+                ratio_ticks(axes.yaxis)
+        figure.supxlabel(wrapped(axis_titles[0], 90))
+        figure.supylabel(axis_titles[1])
+        series_legend(figure, key)
+
+    return Drawing(draw, WIDTH, 0.3 + legend_height(list(key.values())) + grid_height(titles, columns, height))
+
+
+def ratio_ticks(axis: Any, most: int = 6) -> None:
     """Mark an axis of logarithms with round ratios. Call it once the limits are set."""
     from matplotlib.ticker import MaxNLocator
 

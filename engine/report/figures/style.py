@@ -1,10 +1,17 @@
 """One look for every figure. Series differ in marker and line as well as colour, so they read in grey too."""
 
 import textwrap
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from engine.report.safe_text import printable
+
+if TYPE_CHECKING:
+    import matplotlib.axes
+    import matplotlib.figure
+
+# For annotations: matplotlib is slow to import, and waits until something is drawn.
+Axes: TypeAlias = "matplotlib.axes.Axes"
+Figure: TypeAlias = "matplotlib.figure.Figure"
 
 INK = "#1f2933"
 GREY = "#6b7280"
@@ -18,8 +25,7 @@ SKY = "#56b4e9"
 # After Okabe and Ito's colour-blind-safe set, ordered so that neighbours differ in lightness.
 COLOURS = (BLUE, ORANGE, "#007a59", SKY, RED, "#cc79a7", INK)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">")
-Line = Literal["-", "--", "-.", ":"]
-LINES: tuple[Line, ...] = ("-", "--", "-.", ":")
+LINES = ("-", "--", "-.", ":")
 
 WIDTH = 6.5  # inches between a page's margins
 TALLEST = 8.2  # inches that leave room for a caption
@@ -70,11 +76,14 @@ SETTINGS: dict[Any, Any] = {
 }
 
 
-@dataclass(frozen=True)
-class Series:
+class Series(NamedTuple):
     colour: str
     marker: str
-    line: Line
+    line: str
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        return {"color": self.colour, "marker": self.marker, "linestyle": self.line}
 
 
 def series(index: int) -> Series:

@@ -72,11 +72,9 @@ def _main_table(model: Model, estimates: list[EstimateRow], tests: list[JointTes
     if (methods[0], AUC) in found:
         footnotes.append("AUC, area under the ROC curve, in the rows that the model was fitted to.")
     footnotes += [*model.labels.method_notes(methods), *_reasons(model, estimates)]
-    headings = [Heading(text, spanner=model.method(method)) for method in methods for text in columns]
-    title = (
-        f"{cells.capitalised(model.record.family.title)} regression of {model.labels.variable(model.record.outcome)}"
-    )
-    return cells.table("regression", title, ["Predictor", *headings], rows, *footnotes)
+    headings = cells.spanning(map(model.method, methods), columns)
+    family, outcome = cells.capitalised(model.record.family.title), model.labels.variable(model.record.outcome)
+    return cells.table("regression", f"{family} regression of {outcome}", ["Predictor", *headings], rows, *footnotes)
 
 
 def _p(row: EstimateRow | JointTestRow | None) -> Cell:
@@ -123,13 +121,11 @@ def _side_by_side(model: Model, name: str, title: str, columns: Mapping[str, lis
 
 def _tests_table(model: Model, tests: list[JointTestRow], estimates: list[EstimateRow]) -> Table:
     rows = []
-    for test, members in grouped(tests, "variable", "by", "part").items():
-        rows.append(cells.row([model.test_title(*test)], "group"))
-        for row in members:
-            degrees = cells.count(row["df1"]), cells.degrees_of_freedom(row["df2"])
-            made = [cells.number(row["statistic"], 2), *degrees, cells.p_value(row["p"])]
-            shown = made if known(row["p"]) else [cells.NOT_ESTIMABLE]
-            rows.append(cells.row([model.method(row["method"]), *shown], "level"))
+    for row in tests:
+        degrees = cells.count(row["df1"]), cells.degrees_of_freedom(row["df2"])
+        shown = [cells.number(row["statistic"], 2), *degrees, _p(row)] if known(row["p"]) else [cells.NOT_ESTIMABLE]
+        title = model.test_title(row["variable"], row["by"], row["part"])
+        rows.append(cells.row([model.method(row["method"]), *shown], under=title))
     how = "Wald tests"
     if model.record.sites == "random":
         how = "Hotelling’s tests, over the sites that have every term"
@@ -145,16 +141,13 @@ def _tests_table(model: Model, tests: list[JointTestRow], estimates: list[Estima
 
 
 def _precision_table(model: Model, pooled: list[EstimateRow]) -> Table:
-    rows = []
-    for method, members in grouped(pooled, "method").items():
-        rows.append(
-            cells.row([f"{model.labels.method(method)}, {members[0]['imputations']:,.0f} imputations"], "group")
-        )
-        for row in members:
-            decimals = cells.decimals_for(row["se"], least=3)
-            errors = cells.with_error(row["estimate"], row["se"], decimals), cells.number(row["mcse"], decimals + 1)
-            lost = cells.percent(row["fmi"]), cells.count(row["imputations_needed"])
-            rows.append(cells.row([model.labels.term(row["term"]), *errors, *lost], "level"))
+    rows, firsts = [], indexed(reversed(pooled), "method")
+    for row in pooled:
+        title = f"{model.labels.method(row['method'])}, {firsts[row['method']]['imputations']:,.0f} imputations"
+        decimals = cells.decimals_for(row["se"], least=3)
+        errors = cells.with_error(row["estimate"], row["se"], decimals), cells.number(row["mcse"], decimals + 1)
+        lost = cells.percent(row["fmi"]), cells.count(row["imputations_needed"])
+        rows.append(cells.row([model.labels.term(row["term"]), *errors, *lost], under=title))
     headings = ("Term", f"{model.own_scale.capitalize()} (SE)", "Monte Carlo error", "FMI", "Imputations needed")
     footnote = (
         "SE, standard error; FMI, fraction of missing information. The Monte Carlo error says how much the estimate "
@@ -179,5 +172,5 @@ def _methods_chart(model: Model, estimates: list[EstimateRow]) -> Chart:
         "Curves have a figure of their own." if model.curves else "",
         *model.labels.method_notes(methods),
     )
-    views = interval_views(rows, [model.panel()], model.labels.legend(methods)) if rows else {}
+    views = interval_views(rows, [model.panel()], model.labels.legend(methods))
     return Chart("estimates-by-method", "Estimates by method", caption, views, "Part")

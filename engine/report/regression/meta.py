@@ -5,7 +5,7 @@ from itertools import product
 
 from engine.report import cells
 from engine.report.cells import known
-from engine.report.document import Block, Cell, Chart, Heading, Table
+from engine.report.document import Block, Cell, Chart, Table
 from engine.report.figures.interval_plot import PlotRow, interval_views
 from engine.report.figures.plots import chart_of
 from engine.report.frames import distinct, grouped, indexed
@@ -50,15 +50,11 @@ def _sites_table(model: Model, sites: list[SiteRow]) -> Table:
     bands, rows = [methods] if len(methods) <= 2 else [[method] for method in methods], []
     for (term, members), band in product(grouped(leading, "term").items(), bands):
         way = f", {model.labels.with_method(band[0])}" if len(bands) > 1 else ""
-        rows.append(cells.row([model.contrast(term) + way], "group"))
         for site in distinct(members, "site"):
             shown = [cell for method in band for cell in _site_cells(model, found[term, site, method], causes)]
-            rows.append(cells.row([site, *shown], "level"))
-    headings = [
-        Heading(text, spanner=model.method(method) if len(bands) == 1 else "")
-        for method in bands[0]
-        for text in ("Events / rows" if model.record.family.counts_events else "Rows", model.heading, "Weight")
-    ]
+            rows.append(cells.row([site, *shown], under=model.contrast(term) + way))
+    columns = "Events / rows" if model.record.family.counts_events else "Rows", model.heading, "Weight"
+    headings = cells.spanning(map(model.method, methods) if len(bands) == 1 else [""], columns)
     footnotes = [
         f"{model.key} The other terms are in the table of results named “sites”.",
         *(f"[{number}] {model.labels.relabelled(cause)}" for number, cause in enumerate(causes, 1)),
@@ -72,7 +68,7 @@ def _site_cells(model: Model, row: SiteRow, causes: list[str]) -> list[Cell]:
     if model.record.family.counts_events and row["n"]:
         size = Cell(f"{cells.count(row['events']).text} / {size.text}", size.value)
     if row["reason"]:
-        estimate = Cell(f"{estimate.text} [{causes.index(row['reason']) + 1}]", estimate.value, estimate.details)
+        estimate = Cell(f"{estimate.text} [{causes.index(row['reason']) + 1}]", estimate.value, estimate.parts)
     return [size, estimate, cells.percent(row["weight"]) if known(row["estimate"]) else cells.ABSENT]
 
 
@@ -80,17 +76,15 @@ def _heterogeneity(model: Model, spread: list[HeterogeneityRow]) -> Table:
     headings, rows = ["Term", "Sites combined", "Sites compared", "Q", "p", "I²", "τ²"], []
     if alike := all(row["sites"] == row["sites_compared"] for row in spread):
         headings.remove("Sites compared")
-    for method, members in grouped(spread, "method").items():
-        rows.append(cells.row([model.method(method)], "group"))
-        for row in members:
-            shown = [Cell(f"{row['sites']:.0f} of {row['sites_in_all']:.0f}", row["sites"])]
-            shown += [] if alike else [cells.count(row["sites_compared"])]
-            if known(row["q"]):
-                tau2 = cells.number(row["tau2"], cells.decimals_for(row["tau2"], 3, digits=1) if row["tau2"] else 0)
-                shown += [cells.number(row["q"], 1), cells.p_value(row["p"]), cells.percent(row["i2"], 0), tau2]
-            else:
-                shown.append(cells.NOT_ESTIMABLE)
-            rows.append(cells.row([model.labels.term(row["term"]), *shown], "level"))
+    for row in spread:
+        shown = [Cell(f"{row['sites']:.0f} of {row['sites_in_all']:.0f}", row["sites"])]
+        shown += [] if alike else [cells.count(row["sites_compared"])]
+        if known(row["q"]):
+            tau2 = cells.number(row["tau2"], cells.decimals_for(row["tau2"], 3, digits=1) if row["tau2"] else 0)
+            shown += [cells.number(row["q"], 1), cells.p_value(row["p"]), cells.percent(row["i2"], 0), tau2]
+        else:
+            shown.append(cells.NOT_ESTIMABLE)
+        rows.append(cells.row([model.labels.term(row["term"]), *shown], under=model.method(row["method"])))
     intervals = "; ".join(name for name in distinct(spread, "interval") if name)
     footnotes = (
         "Q, Cochran’s statistic; I², the share of variation that lies between sites; "

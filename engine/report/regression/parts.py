@@ -1,7 +1,9 @@
 """What a regression puts in the report."""
 
+from collections.abc import Iterable
+
 from engine.record.regression import RegressionRecord
-from engine.report.document import AnalysisParts, Section
+from engine.report.document import AnalysisParts, Block
 from engine.report.labels import Labels
 from engine.report.regression import summary
 from engine.report.regression.estimates import estimate_blocks
@@ -18,20 +20,23 @@ from engine.results import Results
 
 def regression_parts(results: Results, labels: Labels, record: RegressionRecord) -> AnalysisParts:
     model = Model(results, labels, record)
-    methods = list(regression_paragraphs(model))
+    sections: dict[str, Iterable[Block]] = {}
+    findings, doubts = list[str](), list[str]()
     if results.record.synthesis:
-        sections = [
-            Section("Performance of the methods", tuple(simulation_blocks(model))),
-            Section("The synthetic data beside the observed", tuple(synthetic_blocks(results, labels))),
-        ]
-        return AnalysisParts(list(summary.simulation_findings(model)), [], sections, methods)
-    estimates, meta = tuple(estimate_blocks(model)), Section("Meta-analysis over sites", tuple(meta_blocks(model)))
-    if results.record.amputations:
-        stress, before = StressTest(results, labels, model.own_scale), "Regression before any value was removed"
-        sections = [Section(before, estimates), stress.section(stress_blocks(model, stress)), meta]
-        return AnalysisParts(list(stress_findings(model, stress)), [], sections, methods)
-    findings, doubts = list(summary.regression_findings(model)), list(summary.imputed_key_variables(model))
-    for sentence, tips in tipping_sentences(model):
-        (doubts if tips else findings).append(sentence)
-    sensitivity = Section("Sensitivity to values missing not at random", tuple(sensitivity_blocks(model)))
-    return AnalysisParts(findings, doubts, [Section("Regression", estimates), meta, sensitivity], methods)
+        findings += summary.simulation_findings(model)
+        sections["Performance of the methods"] = simulation_blocks(model)
+        sections["The synthetic data beside the observed"] = synthetic_blocks(results, labels)
+    elif results.record.amputations:
+        stress = StressTest(results, labels, model.own_scale)
+        findings += stress_findings(model, stress)
+        sections["Regression before any value was removed"] = estimate_blocks(model)
+        sections |= stress.section(stress_blocks(model, stress))
+        sections["Meta-analysis over sites"] = meta_blocks(model)
+    else:
+        findings += summary.regression_findings(model)
+        doubts += summary.imputed_key_variables(model)
+        for sentence, tips in tipping_sentences(model):
+            (doubts if tips else findings).append(sentence)
+        sections = {"Regression": estimate_blocks(model), "Meta-analysis over sites": meta_blocks(model)}
+        sections["Sensitivity to values missing not at random"] = sensitivity_blocks(model)
+    return AnalysisParts(findings, doubts, sections, list(regression_paragraphs(model)))

@@ -2,20 +2,16 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 from engine.report import cells
 from engine.report.cells import known
 from engine.report.document import Block, Chart, Drawing, Paragraph
 from engine.report.figures.plots import ratio_ticks
-from engine.report.figures.style import BLUE, GREY, RED, SKY, WIDTH, wrapped
+from engine.report.figures.style import BLUE, GREY, RED, SKY, WIDTH, Figure, wrapped
 from engine.report.frames import grouped, records
 from engine.report.regression.model import Model
 from engine.report.sections.methods import shifted_text
 from engine.tables.regression import SensitivityRow, TippingRow
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _CAPTION = "The band is the 95% confidence interval. A shift of 0 means missing at random."
 
@@ -51,11 +47,10 @@ def sensitivity_blocks(model: Model) -> Iterator[Block]:
     yield cells.table("sensitivity", title, headings, rows, f"{axis}. {model.key}", *marks, *reasons)
 
 
-def _draw(model: Model, rows: list[SensitivityRow], tipping: float | None, axis: str, figure: "Figure") -> None:
+def _draw(model: Model, rows: list[SensitivityRow], tipping: float | None, axis: str, figure: Figure) -> None:
     axes = figure.subplots()
-    shifts, estimates, lower, upper = zip(
-        *((r["shift"], r["estimate"], r["lower"], r["upper"]) for r in rows), strict=True
-    )
+    points = [(row["shift"], row["estimate"], row["lower"], row["upper"]) for row in rows]
+    shifts, estimates, lower, upper = zip(*points, strict=True)
     axes.fill_between(shifts, lower, upper, color=SKY, alpha=0.3, linewidth=0)
     axes.plot(shifts, estimates, color=BLUE, marker="o")
     axes.axhline(0, color=GREY, linewidth=0.8, linestyle="--")

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import product
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,16 +13,18 @@ from engine.report import cells
 from engine.report.cells import known
 from engine.report.document import Block, Cell, Chart, Drawing, Heading, Table
 from engine.report.figures.interval_plot import Panel, PlotRow, Point, interval_views
-from engine.report.figures.plots import chart_of, grid_height, legend_height, paged, panels, series_legend
-from engine.report.figures.style import INK, WIDTH, series
+from engine.report.figures.plots import (
+    chart_of,
+    paged,
+    panel_grid,
+    series_key,
+)
+from engine.report.figures.style import INK, Axes, series
 from engine.report.frames import distinct, grouped, indexed, records, table_of
 from engine.report.regression.model import Model
 from engine.report.sections.amputation import failure_table
 from engine.report.sections.measures import Measure, Performance, measures
 from engine.tables.simulation import TruthRow
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 Z = 1.96  # for Monte Carlo intervals
 _MOST_SCENARIOS_PRINTED = 3
@@ -71,10 +72,9 @@ def _performance_table(
     for term in [term for term in dict.fromkeys([*model.terms(), *by_term]) if term in by_term]:
         decimals = cells.decimals_for(cells.largest(row["empirical_se"].value for row in by_term[term]), least=3)
         title = f"{model.labels.term(term)} (true value {cells.number(truth[term], decimals).text})"
-        rows.append(cells.row([title], "group"))
         for row in by_term[term]:
             used = [cells.count(row["bias"].used), cells.count(row["failures"].value)] if counts else []
-            rows.append(cells.row([method_title(model, row), *_performance(row, decimals), *used], "level"))
+            rows.append(cells.row([method_title(model, row), *_performance(row, decimals), *used], under=title))
     columns = {
         "Accuracy": ("Mean estimate", "Bias (MCSE)", "Relative bias, % (MCSE)", "RMSE (MCSE)"),
         "Precision": ("Empirical SE (MCSE)", "Model SE (MCSE)", "Coverage, % (MCSE)"),
@@ -136,39 +136,33 @@ def _wilson(share: float, count: float) -> tuple[float, float]:
 
 def _distribution_chart(model: Model, measured: dict[str, list[Performance]], truth: dict[str, float]) -> Chart:
     runs = {scenario: list(indexed(rows, "scenario", "method").values()) for scenario, rows in measured.items()}
-    names = {_series(model, row): method_title(model, row) for rows in runs.values() for row in rows}
+    key = series_key({_series(model, row): method_title(model, row) for rows in runs.values() for row in rows})
     views: dict[str, dict[str, Drawing]] = {}
     for term, (part, titles) in product(model.terms(), paged(list(runs), 6).items()):
-        height = 0.3 + legend_height(list(names.values())) + grid_height(titles, min(len(titles), 2), 1.9)
-        draw = partial(_draw_distributions, model, term, truth[term], {title: runs[title] for title in titles}, names)
-        views.setdefault(model.labels.term(term), {})[part] = Drawing(draw, WIDTH, height)
+        panels = [(title, partial(_draw_distributions, model, term, truth[term], runs[title])) for title in titles]
+        drawing = panel_grid(panels, 2, 1.9, key, (f"Estimated {model.own_scale}", ""))
+        views.setdefault(model.labels.term(term), {})[part] = drawing
     caption = "Smoothed densities of the estimates over the repetitions. The vertical line is the true value."
     caption = cells.joined(caption, *model.labels.method_notes(model.results.record.imputations))
     printed = map(model.labels.term, model.leading_terms)
     return chart_of("sampling-distributions", "Sampling distributions", caption, views, "Term", printed)
 
 
-def _draw_distributions(
-    model: Model, term: str, truth: float, shown: dict[str, list[Performance]], names: dict[int, str], figure: "Figure"
-) -> None:
+def _draw_distributions(model: Model, term: str, truth: float, runs: list[Performance], axes: Axes) -> None:
     estimates = table_of(model.results, "estimates", term=term).dropna(subset="estimate")
     low, high = np.quantile([truth, *estimates["estimate"]], [0.002, 0.998])
     margin = 0.15 * (high - low) or 1
     grid = np.linspace(min(low, truth) - margin, max(high, truth) + margin, 240)
-    for axes, runs in zip(panels(figure, list(shown), min(len(shown), 2)), shown.values(), strict=True):
-        for run in runs:
-            mine = (estimates["scenario"] == run["scenario"]) & (estimates["method"] == run["method"])
-            if known(run["rate"]):
-                mine &= estimates["rate"] == run["rate"]
-            if mine.sum() > 1:
-                look, density = series(_series(model, run)), _density(estimates["estimate"][mine].to_numpy(), grid)
-                peak = [int(density.argmax())]
-                axes.plot(grid, density, color=look.colour, linestyle=look.line, marker=look.marker, markevery=peak)
-        axes.axvline(truth, color=INK, linewidth=0.8)
-        axes.set(yticks=[], ylim=(0, None))
-        axes.spines["left"].set_visible(False)
-    figure.supxlabel(f"Estimated {model.own_scale}")
-    series_legend(figure, names, lines=True)
+    for run in runs:
+        mine = (estimates["scenario"] == run["scenario"]) & (estimates["method"] == run["method"])
+        if known(run["rate"]):
+            mine &= estimates["rate"] == run["rate"]
+        if mine.sum() > 1:
+            density = _density(estimates["estimate"][mine].to_numpy(), grid)
+            axes.plot(grid, density, markevery=[int(density.argmax())], **series(_series(model, run)).keywords)
+    axes.axvline(truth, color=INK, linewidth=0.8)
+    axes.set(yticks=[], ylim=(0, None))
+    axes.spines["left"].set_visible(False)
 
 
 def _density(values: Floats, grid: Floats) -> Floats:

@@ -2,21 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import Literal, TypeVar
 
 from engine.report import cells
 from engine.report.cells import known
 from engine.report.document import Block, Cell, Chart, Drawing, Heading, Table
 from engine.report.figures.plots import panels
-from engine.report.figures.style import BLUE, GREY, WIDTH
+from engine.report.figures.style import BLUE, GREY, WIDTH, Figure
 from engine.report.frames import distinct, grouped, indexed, records
 from engine.report.labels import Labels
 from engine.report.sections.descriptives import MOST_SITE_COLUMNS
 from engine.results import Results
 from engine.tables.simulation import SyntheticCorrelationRow, SyntheticShareRow
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 Compared = TypeVar("Compared", SyntheticShareRow, SyntheticCorrelationRow)
 Scatters = dict[str, Sequence[SyntheticShareRow | SyntheticCorrelationRow]]
@@ -52,7 +49,7 @@ def _over_sites(rows: list[Compared], *columns: str) -> list[Compared]:
     return means
 
 
-def _draw(scatters: Scatters, figure: "Figure") -> None:
+def _draw(scatters: Scatters, figure: Figure) -> None:
     for axes, rows in zip(panels(figure, list(scatters), len(scatters)), scatters.values(), strict=True):
         observed, synthetic = ([row[source] for row in rows] for source in _SOURCES)
         axes.scatter(observed, synthetic, 14, color=BLUE, alpha=0.6, linewidths=0)
@@ -60,8 +57,8 @@ def _draw(scatters: Scatters, figure: "Figure") -> None:
         axes.set(xlabel="Observed", ylabel="Synthetic")
 
 
-def _headings(stub: str, sites: list[str]) -> tuple[Heading, ...]:
-    return Heading(stub, "left"), *(Heading(name.capitalize(), spanner=site) for site in sites for name in _SOURCES)
+def _headings(stub: str, sites: list[str]) -> list[Heading | str]:
+    return [stub, *cells.spanning(sites, ("Observed", "Synthetic"))]
 
 
 def _pairs(rows: list[Compared], sites: list[str], cell: Callable[[float], Cell]) -> list[Cell]:
@@ -75,14 +72,12 @@ def _absent(rows: list[Compared]) -> str:
 
 def _shares_table(results: Results, labels: Labels, shares: list[SyntheticShareRow]) -> Table:
     sites, rows = distinct(shares, "site"), []
-    for name, members in grouped(shares, "variable").items():
-        rows.append(cells.row([labels.variable(name)], "group"))
-        for level, at_level in grouped(members, "level").items():
-            if results.variables[name].categorical:
-                rows.append(cells.row([level, *_pairs(at_level, sites, cells.percent)], "level"))
-            else:
-                title = "SD" if level == "sd" else "Mean"
-                rows.append(cells.row([title, *_pairs(at_level, sites, cells.number)], "level"))
+    for (name, level), members in grouped(shares, "variable", "level").items():
+        if results.variables[name].categorical:
+            shown = [level, *_pairs(members, sites, cells.percent)]
+        else:
+            shown = ["SD" if level == "sd" else "Mean", *_pairs(members, sites, cells.number)]
+        rows.append(cells.row(shown, under=labels.variable(name)))
     title = "Observed and synthetic distributions"
     return cells.table("synthetic-shares", title, _headings("Variable", sites), rows, _absent(shares))
 
@@ -95,8 +90,6 @@ def _correlations_table(labels: Labels, correlations: list[SyntheticCorrelationR
         gaps = {pair: cells.largest(abs(row["synthetic"] - row["observed"]) for row in pairs[pair]) for pair in pairs}
         pairs = {pair: pairs[pair] for pair in sorted(pairs, key=lambda pair: -gaps[pair])[:_MOST_PAIRS]}
     number = partial(cells.number, decimals=2)
-    rows = [
-        cells.row([" and ".join(map(labels.variable, pair)), *_pairs(pairs[pair], sites, number)]) for pair in pairs
-    ]
+    rows = [cells.row([" and ".join(map(labels.variable, at)), *_pairs(pairs[at], sites, number)]) for at in pairs]
     title = "Observed and synthetic correlations"
     return cells.table("synthetic-correlations", title, _headings("Pair", sites), rows, *footnotes)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from engine.record.amputation import AmputationRecord
 from engine.report import cells
 from engine.report.document import Heading, Table
@@ -33,23 +35,14 @@ def amputation_text(labels: Labels, amputation: AmputationRecord) -> str:
 def amputation_blocks(results: Results, labels: Labels) -> Iterator[Table]:
     removed, amputations, rows = records(results, AmputationRow), results.record.amputations, []
     by_group = any(row["group"] for row in removed)
-    confined = by_group or any(amputation.where for amputation in amputations)
-    for scenario, members in grouped(removed, "scenario", "rate").items():
-        if by_group:
-            rows.append(cells.row([labels.scenario(*scenario)], "group"))
-        for group, items in grouped(members, "group").items():
-            shown = [
-                cells.count(cells.known_mean(row["eligible"] for row in items)),
-                cells.count(cells.known_mean(row["removed"] for row in items)),
-                cells.percent(cells.known_mean(row["share_of_eligible"] for row in items)),
-                *([cells.percent(cells.known_mean(row["share_of_group"] for row in items))] if confined else []),
-                cells.percent(cells.known_mean(row["share_of_all"] for row in items)),
-            ]
-            title = labels.group(group) if by_group else labels.scenario(*scenario)
-            rows.append(cells.row([title, *shown], "level" if by_group else "plain"))
-    wholes = ("Of the eligible", "Of the group", "Of all rows") if confined else ("Of the eligible", "Of all rows")
-    headings = [Heading(text, spanner="Rows") for text in ("Eligible", "Removed")]
-    headings += [Heading(text, spanner="Share removed") for text in wholes]
+    shares = {"share_of_eligible": "Of the eligible", "share_of_group": "Of the group", "share_of_all": "Of all rows"}
+    if not (by_group or any(amputation.where for amputation in amputations)):
+        del shares["share_of_group"]
+    for (scenario, rate, group), items in grouped(removed, "scenario", "rate", "group").items():
+        means, title = pd.DataFrame(items).mean(numeric_only=True), labels.scenario(scenario, rate)
+        shown = [*map(cells.count, means[["eligible", "removed"]]), *map(cells.percent, means[list(shares)])]
+        rows.append(cells.row([labels.group(group), *shown], under=title) if by_group else cells.row([title, *shown]))
+    headings = cells.spanning(["Rows"], ["Eligible", "Removed"]) + cells.spanning(["Share removed"], [*shares.values()])
     footnotes = [f"{labels.scenario(each.scenario)}: {amputation_text(labels, each)}." for each in amputations]
     counts = {"items": len(distinct(removed, "item")), "repetitions": results.record.repetitions}
     if over := [name for name, count in counts.items() if count > 1]:

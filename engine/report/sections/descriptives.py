@@ -43,12 +43,9 @@ def sample_blocks(results: Results, labels: Labels) -> Iterator[Block]:
 
 def _flow_table(flow: list[FlowRow], labels: Labels) -> Table:
     rows = []
-    for group, steps in grouped(flow, "group").items():
-        if group:
-            rows.append(cells.row([labels.group(group)], "group"))
-        for step in steps:
-            counts = cells.count(step["left_out"]) if step["left_out"] else cells.EMPTY, cells.count(step["remaining"])
-            rows.append(cells.row([cells.capitalised(step["step"]), *counts], "level" if group else "plain"))
+    for step in flow:
+        counts = cells.count(step["left_out"]) if step["left_out"] else cells.EMPTY, cells.count(step["remaining"])
+        rows.append(cells.row([cells.capitalised(step["step"]), *counts], under=labels.group(step["group"])))
     return cells.table("flow", "From the file to the rows analysed", ("Step", "Left out", "Remaining"), rows)
 
 

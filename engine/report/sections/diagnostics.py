@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from engine.report import cells
-from engine.report.document import Block, Cell, Chart, Drawing, Heading, Section, Table
+from engine.report.document import Block, Cell, Chart, Drawing, Heading, Table
 from engine.report.figures.interval_plot import Panel, PlotRow, Point, interval_views
 from engine.report.figures.plots import grid_height, legend, legend_height, paged, panels, view_name
 from engine.report.figures.style import BLUE, ORANGE, SKY, WIDTH
@@ -31,10 +31,6 @@ IMPUTATION_MODELS = {
 _PANELS_A_VIEW = 9
 _MOST_CHAINS = 10
 _SHOWN = "The variables with the most imputed values come first, after any that failed a check."
-
-
-def diagnostics_section(results: Results, labels: Labels) -> Section:
-    return Section("Checks of the imputations", tuple(_blocks(results, labels)))
 
 
 def model_title(model: str) -> str:
@@ -65,7 +61,7 @@ class _Imputed:
         return all(row["ok"] for row in self.checks(name))
 
 
-def _blocks(results: Results, labels: Labels) -> Iterator[Block]:
+def diagnostics_blocks(results: Results, labels: Labels) -> Iterator[Block]:
     models = records(results, ImputationModelRow)
     several = len(distinct(models, "group")) > 1
     runs = [_Imputed(results, labels, rows, several) for rows in grouped(models, "method", "group").values()]

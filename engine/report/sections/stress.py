@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from engine.report import cells
 from engine.report.cells import known
-from engine.report.document import Block, Cell, Chart, Heading, Section, Table
+from engine.report.document import Block, Cell, Chart, Table
 from engine.report.figures.interval_plot import Panel, PlotRow, Point, interval_views
 from engine.report.figures.plots import chart_of, paged, view_name
 from engine.report.frames import distinct, grouped, indexed
@@ -24,7 +22,7 @@ _FLIPPED = (
     "or both are with opposite signs."
 )
 _BOXES = "Markers are medians, thick lines the quartiles, and thin lines the 2.5th to 97.5th percentiles."
-_QUANTILES = (0.025, 0.25, 0.5, 0.75, 0.975)
+_QUANTILES = [0.025, 0.25, 0.5, 0.75, 0.975]
 
 
 class StressTest:
@@ -36,10 +34,11 @@ class StressTest:
         self.error = (
             f"An error is the estimate minus its reference, the estimate before removal, on the scale of the {scale}."
         )
+        self.caption = cells.joined(self.error, _BOXES, *self.marks)
 
-    def section(self, blocks: Iterable[Block]) -> Section:
+    def section(self, blocks: Iterable[Block]) -> dict[str, Iterable[Block]]:
         shown = blocks if self.overall else ()
-        return Section("What the missing values did", (*shown, failure_table(self.results, self.labels)))
+        return {"What the missing values did": [*shown, failure_table(self.results, self.labels)]}
 
     def errors(self) -> pd.DataFrame:
         estimates = self.results.tables["estimates"]
@@ -89,82 +88,65 @@ class StressTest:
 
     def overall_table(self, measured: list[Performance], subject: str = "") -> Table:
         rows, decimals = [], _decimals(measured)
-        for scenario, members in grouped(measured, "scenario", "rate").items():
-            rows.append(cells.row([self.labels.scenario(*scenario)], "group"))
-            for row in members:
-                counts = cells.count(row["median_error"].used), cells.count(row["failures"].value)
-                error, flipped = _error_cells(row, decimals)
-                shown = [error, cells.number(row["median_absolute_error"].value, decimals), flipped, *counts]
-                rows.append(cells.row([self.labels.method(row["method"]), *shown], "level"))
+        for row in measured:
+            counts = cells.count(row["median_error"].used), cells.count(row["failures"].value)
+            (error, flipped), scenario = _error_cells(row, decimals), self.labels.scenario(row["scenario"], row["rate"])
+            shown = [error, cells.number(row["median_absolute_error"].value, decimals), flipped, *counts]
+            rows.append(cells.row([self.labels.method(row["method"]), *shown], under=scenario))
         titles = ("Median error", "Median absolute error", "Flipped", "Estimates", "Not estimable")
         title = "Errors and flipped inferences" + (f": {subject}" if subject else "")
-        return cells.table(
-            "errors", title, ["Scenario and method", *titles], rows, f"{self.error} {_FLIPPED}", *self.marks
-        )
+        footnotes = f"{self.error} {_FLIPPED}", *self.marks
+        return cells.table("errors", title, ["Scenario and method", *titles], rows, *footnotes)
 
     def place_table(self, measured: list[Performance], place: str, label: Callable[[str], str]) -> Table:
         # Each term has its own unit; items and groups share one.
-        decimals = {
-            name: _decimals(own if place == "term" else measured) for name, own in grouped(measured, place).items()
-        }
-        rows = []
-        for scenario, members in grouped(measured, "scenario", "rate").items():
-            rows.append(cells.row([self.labels.scenario(*scenario)], "group"))
-            for name, at_place in grouped(members, place).items():
-                found = indexed(at_place, "method")
-                shown = [cell for method in self.methods for cell in _error_cells(found.get(method), decimals[name])]
-                rows.append(cells.row([label(name), *shown], "level"))
-        names = map(self.labels.method, self.methods)
-        headings = [Heading(text, spanner=name) for name in names for text in ("Median error", "Flipped")]
+        rows, by_place = [], grouped(measured, place)
+        for (scenario, rate, name), members in grouped(measured, "scenario", "rate", place).items():
+            found, decimals = indexed(members, "method"), _decimals(by_place[name] if place == "term" else measured)
+            shown = [cell for method in self.methods for cell in _error_cells(found.get(method), decimals)]
+            rows.append(cells.row([label(name), *shown], under=self.labels.scenario(scenario, rate)))
+        headings = cells.spanning(map(self.labels.method, self.methods), ("Median error", "Flipped"))
         footnotes = [self.error, *self.marks]
         if len(distinct(measured, "scenario", "method")) < len(distinct(measured, "scenario")) * len(self.methods):
             footnotes.append("A blank means that the method was not run in that scenario.")
         title = f"Errors and flipped inferences by {place}"
         return cells.table(f"errors-by-{place}", title, [f"Scenario and {place}", *headings], rows, *footnotes)
 
-    def _box_rows(self, errors: pd.DataFrame, column: str, place: Callable[[str, Point], Point]) -> list[PlotRow]:
-        """A row for each scenario, and in it a box for each value of `column`, which `place` puts in its place."""
+    def _box_rows(self, errors: pd.DataFrame, decimals: int | None = None, groups: Sequence[str] = ()) -> list[PlotRow]:
+        """A row for each scenario with a box for each method: by its median's value, or in a panel for each group."""
         boxes: dict[str, list[Point]] = {}
-        for (scenario, rate, name), values in errors.groupby(["scenario", "rate", column], sort=False)["error"]:
-            made = values.dropna()
-            lower, first, median, third, upper = np.quantile(made, _QUANTILES).tolist() if len(made) else [np.nan] * 5
-            box = Point(median, lower, upper, box=(first, third))
-            boxes.setdefault(self.labels.scenario(scenario, rate), []).append(place(name, box))
+        places = ["scenario", "rate", "method", *(["group"] if groups else [])]
+        for (scenario, rate, method, *group), values in errors.groupby(places, sort=False)["error"]:
+            lower, first, median, third, upper = values.quantile(_QUANTILES)
+            text = cells.number(median, decimals).text if known(median) else cells.NOT_ESTIMABLE.text
+            box = Point(median, lower, upper, self.labels.method_index(method), box=(first, third))
+            box = replace(box, panel=groups.index(*group)) if groups else replace(box, text=text)
+            boxes.setdefault(self.labels.scenario(scenario, rate), []).append(box)
         return [PlotRow(scenario, points) for scenario, points in boxes.items()]
-
-    def _as_method(self, decimals: int, method: str, box: Point) -> Point:
-        text = cells.fixed(box.value, decimals) if known(box.value) else cells.NOT_ESTIMABLE.text
-        return replace(box, series=self.labels.method_index(method), text=text)
-
-    def _as_group(self, method: str, groups: Sequence[str], group: str, box: Point) -> Point:
-        return replace(box, series=self.labels.method_index(method), panel=groups.index(group))
 
     def _groups_chart(self, errors: pd.DataFrame, groups: list[str]) -> Chart:
         views = {}
         for method in self.methods:
             mine = errors[errors["method"] == method]
             for part, shown in paged(groups, 3).items():
-                rows = self._box_rows(mine[mine["group"].isin(shown)], "group", partial(self._as_group, method, shown))
+                rows = self._box_rows(mine[mine["group"].isin(shown)], groups=shown)
                 panels = [Panel("Error", self.labels.group(group)) for group in shown]
                 views[view_name(self.labels.method(method), part)] = interval_views(rows, panels, {}, same_scale=True)
         printed = list(views)[: len(paged(groups, 3))]
-        caption = cells.joined(self.error, _BOXES, *self.marks)
-        return chart_of("errors-by-group", "Errors by grouping variable", caption, views, "Method", printed)
+        return chart_of("errors-by-group", "Errors by grouping variable", self.caption, views, "Method", printed)
 
     def method_charts(
         self, subsets: dict[str, tuple[list[Performance], pd.DataFrame]], printed: list[str], switch: str
     ) -> Iterator[Chart]:
         boxes, flips, names = {}, {}, self.labels.legend(self.methods)
         for name, (measured, errors) in subsets.items():
-            rows = self._box_rows(errors, "method", partial(self._as_method, _decimals(measured)))
-            boxes[name] = interval_views(rows, [Panel("Error")], names)
+            boxes[name] = interval_views(self._box_rows(errors, _decimals(measured)), [Panel("Error")], names)
             rows = [
                 PlotRow(self.labels.scenario(*scenario), [self._flips(row) for row in members])
                 for scenario, members in grouped(measured, "scenario", "rate").items()
             ]
             flips[name] = interval_views(rows, [Panel("Inferences flipped (%)", line=None, bars=True)], names)
-        caption = cells.joined(self.error, _BOXES, *self.marks)
-        yield chart_of("errors-by-method", "Error by method", caption, boxes, switch, printed)
+        yield chart_of("errors-by-method", "Error by method", self.caption, boxes, switch, printed)
         caption = cells.joined(_FLIPPED, *self.marks)
         yield chart_of("flips-by-method", "Inferences flipped, by method", caption, flips, switch, printed)
 

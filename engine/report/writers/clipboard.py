@@ -3,8 +3,9 @@
 import re
 from html import escape
 
-from engine.report.document import Cell, Table, spanners
+from engine.report.document import Cell, Table
 from engine.report.safe_text import not_a_formula, printable
+from engine.report.writers.boxes import Box, header_boxes, row_boxes
 
 _NUMBER = re.compile(r"−?[\d,]+(\.\d+)?%?")
 # Excel's and LibreOffice's ways to say "this is text", so that "1-2" does not become a date.
@@ -25,16 +26,9 @@ def table_text(table: Table) -> str:
 
 
 def table_html(table: Table) -> str:
-    lines = []
-    if spans := spanners(table.headings):
-        lines.append([_html_cell(f'th colspan="{span}"', Cell(text), "center") for text, _, span in spans])
-    lines.append([_html_cell("th", Cell(heading.text), heading.align) for heading in table.headings])
-    for row in table.rows:
-        first = {"plain": "", "group": "font-weight:bold", "level": "padding-left:1em"}[row.role]
-        pairs = enumerate(zip(row.cells, table.headings, strict=True))
-        lines.append([_html_cell("td", cell, heading.align, "" if at else first) for at, (cell, heading) in pairs])
-    lines += [[_html_cell(f'td colspan="{len(table.headings)}"', Cell(note), "left")] for note in table.footnotes]
-    body = "".join(f"<tr>{''.join(line)}</tr>\n" for line in lines)
+    lines = header_boxes(table) + [row_boxes(table, row) for row in table.rows]
+    lines += [[Box(Cell(note), 0, "left", "plain", len(table.headings))] for note in table.footnotes]
+    body = "".join(f"<tr>{''.join(map(_html_cell, line))}</tr>\n" for line in lines)
     return f'<html><head><meta charset="utf-8"></head><body><table>\n{body}</table></body></html>'
 
 
@@ -49,6 +43,8 @@ def _quoted(text: str) -> str:
     return '"{}"'.format(text.replace('"', '""')) if text.startswith('"') else text
 
 
-def _html_cell(tag: str, cell: Cell, align: str, style: str = "") -> str:
-    attributes = "" if is_number(cell) else _AS_TEXT.format(style)
-    return f'<{tag} align="{align}"{attributes}>{escape(_pasted(cell))}</{tag.split()[0]}>'
+def _html_cell(box: Box) -> str:
+    tag = "th" if box.role in ("spanner", "heading") else "td"
+    style = {"group": "font-weight:bold", "level": "padding-left:1em"}.get(box.role, "")
+    attributes = "" if is_number(box.cell) else _AS_TEXT.format(style)
+    return f'<{tag} colspan="{box.span}" align="{box.align}"{attributes}>{escape(_pasted(box.cell))}</{tag}>'

@@ -1,6 +1,6 @@
 """How text and tables fit a page. The PDF and the Word file share it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import groupby
@@ -13,6 +13,7 @@ from reportlab.pdfbase.ttfonts import TTFont
 from engine.report.document import Cell, Heading, Table, TableRow
 from engine.report.figures.style import WIDTH
 from engine.report.safe_text import printable
+from engine.report.writers.boxes import Box, row_boxes
 
 REGULAR, BOLD, MONO = "DejaVuSans", "DejaVuSans-Bold", "DejaVuSansMono"
 
@@ -63,45 +64,37 @@ def broken(text: str, width: float, font: str = REGULAR) -> list[str]:
     return lines
 
 
-def spans_table(row: TableRow) -> bool:
-    """A group's heading with nothing beside it may take the whole width."""
-    return row.role == "group" and not any(cell.text for cell in row.cells[1:])
-
-
-@dataclass(frozen=True)
-class TablePart:
+@dataclass(frozen=True, kw_only=True)
+class TablePart(Table):
     """As many of a table's columns as fit across the page."""
 
-    title: str
-    headings: tuple[Heading, ...]
-    rows: tuple[TableRow, ...]
     widths: tuple[float, ...]
-    footnotes: tuple[str, ...]
     scale: float  # of the type and its padding
+
+    def width(self, box: Box) -> float:
+        return sum(self.widths[box.column : box.column + box.span])
 
 
 def table_parts(table: Table) -> list[TablePart]:
     """The table whole, in smaller type if need be; or else in parts that repeat its stub and its footnotes."""
-    stub = list(range(table.stub))
-    single, stacked = (
-        [_column_widths(table, at, stack) for at in range(len(table.headings))] for stack in (False, True)
-    )
+    single, stacked = _column_widths(table), _column_widths(two_lined := _two_lined(table))
     # Two lines to a number double a table's length, so they must halve its parts.
     stack = 2 * len(_shared_out(table, stacked)) <= len(_shared_out(table, single))
-    least, most = zip(*(stacked if stack else single), strict=True)
-    chosen = _shared_out(table, stacked if stack else single)
+    table, needs = (two_lined, stacked) if stack else (table, single)
+    least, most = zip(*needs, strict=True)
+    chosen = _shared_out(table, needs)
     parts = []
     for number, others in enumerate(chosen, 1):
-        columns = stub + others
+        columns = [*range(table.stub), *others]
         scale = min(1, TEXT_WIDTH / sum(least[at] for at in columns))
         widths = _fitted([scale * least[at] for at in columns], [scale * most[at] for at in columns])
-        rooms = {at: width / scale - 2 * PADDING for at, width in zip(columns, widths, strict=True)}
+        headings = tuple(table.headings[at] for at in columns)
         # If one heading needs two lines, all take them.
-        tight = any(text_width(table.headings[at].text, BOLD) > rooms[at] for at in columns)
-        headings = [replace(h, text=_stacked(h.text)) if tight else h for at in columns for h in [table.headings[at]]]
-        rows = [TableRow(tuple(_cell(row.cells[at], stack) for at in columns), row.role) for row in table.rows]
+        if any(text_width(h.text, BOLD) > room / scale - 2 * PADDING for h, room in zip(headings, widths, strict=True)):
+            headings = tuple(replace(heading, text=_stacked(heading.text)) for heading in headings)
+        rows = tuple(TableRow(tuple(row.cells[at] for at in columns), row.role) for row in table.rows)
         title = f"{table.title} (part {number} of {len(chosen)})" if len(chosen) > 1 else table.title
-        parts.append(TablePart(title, tuple(headings), tuple(rows), widths, table.footnotes, scale))
+        parts.append(TablePart(table.name, title, headings, rows, table.footnotes, widths=widths, scale=scale))
     return parts
 
 
@@ -112,19 +105,21 @@ def _stacked(text: str) -> str:
     return text
 
 
-def _cell(cell: Cell, stack: bool) -> Cell:
-    return Cell(_stacked(cell.text), cell.value) if stack and cell.value is not None else cell
+def _two_lined(table: Table) -> Table:
+    lines = (tuple(c if c.value is None else Cell(_stacked(c.text), c.value) for c in row.cells) for row in table.rows)
+    return replace(table, rows=tuple(map(TableRow, lines, (row.role for row in table.rows))))
 
 
-def _column_widths(table: Table, at: int, stack: bool) -> tuple[float, float]:
+def _column_widths(table: Table) -> list[tuple[float, float]]:
+    bodies = [0.0] * len(table.headings)
+    for box in (box for row in table.rows for box in row_boxes(table, row) if box.span == 1):
+        width = _widest(box.cell.text, BOLD if box.bold else REGULAR) + (INDENT if box.role == "level" else 0)
+        bodies[box.column] = max(bodies[box.column], width)
+    return [_column_width(table, heading, body) for heading, body in zip(table.headings, bodies, strict=True)]
+
+
+def _column_width(table: Table, heading: Heading, body: float) -> tuple[float, float]:
     """The least width that reads well, and the width at which nothing wraps."""
-    heading = table.headings[at]
-    body = 0.0
-    for row in table.rows:
-        if not spans_table(row):
-            cell, font = row.cells[at], BOLD if row.role == "group" and not at else REGULAR
-            indent = INDENT if row.role == "level" and not at else 0
-            body = max(body, indent + _widest(_cell(cell, stack).text, font))
     sharing = sum(other.spanner == heading.spanner for other in table.headings)
     name, _, bracket = _stacked(heading.text).partition("\n")
     words = [text_width(word, BOLD) for word in (*name.split(), bracket)]
@@ -144,7 +139,10 @@ def _shared_out(table: Table, widths: Sequence[tuple[float, float]]) -> list[lis
     """The columns after the stub, in the fewest parts and about evenly."""
     least = [width for width, _ in widths]
     room = TEXT_WIDTH / _SMALLEST_SCALE - sum(least[: table.stub])
-    runs = list(_kept_together(table, least, room))
+    runs: list[list[int]] = []  # columns that stay together
+    for spanner, columns in groupby(range(table.stub, len(least)), lambda at: table.headings[at].spanner):
+        run = list(columns)
+        runs += [run] if spanner and sum(least[at] for at in run) <= room else [[at] for at in run]
 
     def filled(limit: float) -> list[list[int]]:
         parts: list[list[int]] = [[]]
@@ -156,12 +154,6 @@ def _shared_out(table: Table, widths: Sequence[tuple[float, float]]) -> list[lis
 
     fewest = len(filled(room))
     return next(parts for tenths in range(5, 11) if len(parts := filled(room * tenths / 10)) <= fewest)
-
-
-def _kept_together(table: Table, least: Sequence[float], room: float) -> Iterator[list[int]]:
-    for spanner, columns in groupby(range(table.stub, len(least)), lambda at: table.headings[at].spanner):
-        run = list(columns)
-        yield from [run] if spanner and sum(least[at] for at in run) <= room else ([at] for at in run)
 
 
 def _fitted(least: Sequence[float], most: Sequence[float]) -> tuple[float, ...]:

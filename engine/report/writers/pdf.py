@@ -1,5 +1,6 @@
 """The report as a PDF."""
 
+from collections.abc import Iterator
 from functools import partial
 from io import BytesIO
 from itertools import pairwise
@@ -12,31 +13,17 @@ from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
-from engine.report.document import Block, Chart, Paragraph, Pictures, Report, Table, spanners
+from engine.report.document import Block, Chart, Paragraph, Pictures, Report, Table
 from engine.report.figures.style import BLUE, GREY, INK, RED, RULE
 from engine.report.safe_text import printable
-from engine.report.writers.page_layout import (
-    BOLD,
-    END_MARGIN,
-    INDENT,
-    MONO,
-    PADDING,
-    PAGE,
-    REGULAR,
-    SIDE_MARGIN,
-    TABLE_SIZE,
-    TEXT_WIDTH,
-    TablePart,
-    broken,
-    register_fonts,
-    spans_table,
-    table_parts,
-)
+from engine.report.writers import page_layout as page
+from engine.report.writers.boxes import header_boxes, row_boxes
+from engine.report.writers.page_layout import BOLD, PADDING, REGULAR, TABLE_SIZE, TEXT_WIDTH, TablePart, broken
 from engine.results import Results
 
 rl_config.useA85 = 0  # its encoder is slow, and binary streams are smaller
 
-_TEXT_HEIGHT = PAGE[1] - 2 * END_MARGIN
+_TEXT_HEIGHT = page.PAGE[1] - 2 * page.END_MARGIN
 _LEADING = 9.6
 _ROW_PADDING = 2
 _KEPT_WHOLE, _LEAST_START = 350, 170  # points; a taller table may start low on a page
@@ -63,7 +50,7 @@ _STYLES = {
         _style("attention", 9, leftIndent=12, bulletColor=RED, bulletIndent=1),
         _style("gap", 9, backColor="#fff3c4", borderPadding=2, spaceBefore=4, spaceAfter=8),
         _style("reference", 8, leftIndent=12, firstLineIndent=-12, spaceAfter=3),
-        _style("code", 7, fontName=MONO),
+        _style("code", 7, fontName=page.MONO),
         _style("caption", 8.5, fontName=BOLD, spaceBefore=16, spaceAfter=4),
         _style("footnote", _NOTE_SIZE, textColor=_NOTE_COLOUR, spaceAfter=1),
     )
@@ -102,7 +89,7 @@ class _Picture(platypus.Flowable):
 
 
 def write(results: Results, report: Report, pictures: Pictures, path: Path) -> None:
-    register_fonts()
+    page.register_fonts()
     story = [_text(report.title, "title"), _text(report.subtitle, "subtitle")]
     for section in report.sections:
         pieces = [piece for at, block in enumerate(section.blocks) for piece in _pieces(block, pictures, leads=not at)]
@@ -113,20 +100,13 @@ def write(results: Results, report: Report, pictures: Pictures, path: Path) -> N
             need += pieces[1][0]
         for height, flowables in [(_height(heading[1:]) + need, heading + first), *pieces[1:]]:
             story += [platypus.CondPageBreak(min(height, _TEXT_HEIGHT - 1)), *flowables]
-    frame = platypus.Frame(SIDE_MARGIN, END_MARGIN, TEXT_WIDTH, _TEXT_HEIGHT, 0, 0, 0, 0)
+    frame = platypus.Frame(page.SIDE_MARGIN, page.END_MARGIN, TEXT_WIDTH, _TEXT_HEIGHT, 0, 0, 0, 0)
     template = platypus.PageTemplate(frames=[frame], onPage=partial(_footer, report.title))
+    about = {"title": printable(report.title), "author": "", "subject": "", "creator": "Lacuna", "lang": "en"}
     with path.open("wb") as file:
-        platypus.BaseDocTemplate(
-            file,
-            pagesize=PAGE,
-            pageTemplates=[template],
-            title=printable(report.title),
-            author="",
-            subject="",
-            creator="Lacuna",
-            lang="en",
-            initialFontName=REGULAR,
-        ).build(story)
+        document = platypus.BaseDocTemplate(file, pagesize=page.PAGE, initialFontName=REGULAR, **about)
+        document.addPageTemplates(template)
+        document.build(story)
 
 
 def _footer(title: str, canvas: Canvas, document: platypus.BaseDocTemplate) -> None:
@@ -134,8 +114,8 @@ def _footer(title: str, canvas: Canvas, document: platypus.BaseDocTemplate) -> N
     canvas.setFont(REGULAR, TABLE_SIZE)
     canvas.setFillColor(GREY)
     first, *rest = broken(title, TEXT_WIDTH - 70)
-    canvas.drawString(SIDE_MARGIN, 32, f"{first}…" if rest else first)
-    canvas.drawRightString(SIDE_MARGIN + TEXT_WIDTH, 32, f"Page {document.page}")
+    canvas.drawString(page.SIDE_MARGIN, 32, f"{first}…" if rest else first)
+    canvas.drawRightString(page.SIDE_MARGIN + TEXT_WIDTH, 32, f"Page {document.page}")
 
 
 def _text(text: str, style: str) -> platypus.Flowable:
@@ -153,7 +133,7 @@ def _pieces(block: Block, pictures: Pictures, leads: bool) -> list[Piece]:
         case Paragraph():
             return [(30, [_text(block.text, block.role)])]
         case Table():
-            return [_table_piece(part, _LEADING_KEPT_WHOLE if leads else _KEPT_WHOLE) for part in table_parts(block)]
+            return [_table_piece(part, leads) for part in page.table_parts(block)]
         case Chart():
             return [_figure_piece(block, view, pictures[block.name, view]) for view in block.printed_views]
 
@@ -168,100 +148,68 @@ def _figure_piece(chart: Chart, view: str, picture: bytes) -> Piece:
     return least, [_Bookmark(title, 1), heading, image, caption]
 
 
-def _table_piece(part: TablePart, kept_whole: float) -> Piece:
+def _table_piece(part: TablePart, leads: bool) -> Piece:
     heading, table = _text(part.title, "caption"), _table(part)
-    whole = _height([heading, table])
+    whole, kept_whole = _height([heading, table]), _LEADING_KEPT_WHOLE if leads else _KEPT_WHOLE
     return (whole if whole <= kept_whole else _LEAST_START), [_Bookmark(part.title, 1), heading, table]
 
 
 def _table(part: TablePart) -> platypus.Table:
     """Cells are plain strings, already broken into lines: quick, and never read as markup."""
-    lines, commands = _header(part)
-    header = len(lines)
-    for at, row in enumerate(part.rows, header):
-        widths, first = [width / part.scale for width in part.widths], (0, at)
-        if spans_table(row):
-            widths[0] = sum(widths)
-        if row.role == "group":
-            commands.append(("FONTNAME", first, first, BOLD))
-        if row.role == "level":
-            widths[0] -= INDENT
-            commands.append(("LEFTPADDING", first, first, (PADDING + INDENT) * part.scale))
-        elif at > header:
-            commands.append(("LINEABOVE", first, (-1, at), 0.25, RULE))
-        fonts = [BOLD if row.role == "group" else REGULAR, *[REGULAR] * (len(widths) - 1)]
-        lines.append(list(map(_lines, (cell.text for cell in row.cells), widths, fonts)))
-    last = len(lines) - 1
-    style = [
-        ("FONT", (0, 0), (-1, -1), REGULAR, TABLE_SIZE * part.scale, _LEADING * part.scale),
-        ("FONTNAME", (0, 0), (-1, header - 1), BOLD),
-        ("TEXTCOLOR", (0, 0), (-1, -1), INK),
+    boxes = header_boxes(part) + [row_boxes(part, row) for row in part.rows]
+    header, last, whole = len(boxes) - len(part.rows), len(boxes) - 1, ((0, 0), (-1, -1))
+    style: list[tuple[Any, ...]] = [
+        ("FONT", *whole, REGULAR, TABLE_SIZE * part.scale, _LEADING * part.scale),
+        ("TEXTCOLOR", *whole, INK),
         ("VALIGN", (0, 0), (-1, header - 1), "BOTTOM"),
         ("VALIGN", (0, header), (-1, -1), "TOP"),
-        *((f"{side}PADDING", (0, 0), (-1, -1), PADDING * part.scale) for side in ("LEFT", "RIGHT")),
-        *((f"{side}PADDING", (0, 0), (-1, -1), _ROW_PADDING) for side in ("TOP", "BOTTOM")),
+        *((f"{side}PADDING", *whole, PADDING * part.scale) for side in ("LEFT", "RIGHT")),
+        *((f"{side}PADDING", *whole, _ROW_PADDING) for side in ("TOP", "BOTTOM")),
         *(("ALIGN", (at, 0), (at, -1), heading.align.upper()) for at, heading in enumerate(part.headings)),
         ("LINEBELOW", (0, header - 1), (-1, header - 1), 0.5, INK),
         ("LINEBELOW", (0, last), (-1, last), 0.9, INK),
     ]
-    tallest = max(text.count("\n") for line in lines for text in line) * _LEADING
-    notes, note_style = _footnote_rows(part, last, keep=tallest < _TEXT_HEIGHT / 2)
+    lines = [[""] * len(part.widths) for _ in boxes]
+    for at, line in enumerate(boxes):
+        if at > header and line[0].role != "level":
+            style.append(("LINEABOVE", (0, at), (-1, at), 0.25, RULE))
+        for box in line:
+            first, end, room = (box.column, at), (box.column + box.span - 1, at), part.width(box) / part.scale
+            if box.bold:
+                style.append(("FONTNAME", first, first, BOLD))
+            if box.role == "level":
+                room -= page.INDENT
+                style.append(("LEFTPADDING", first, first, (PADDING + page.INDENT) * part.scale))
+            if box.role == "spanner" and box.cell.text:
+                style += [("SPAN", first, end), ("ALIGN", first, end, box.align.upper())]
+                style += [("LINEBELOW", first, end, 0.4, GREY), ("LINEBEFORE", first, first, 4, "white")]
+            lines[at][box.column] = "\n".join(broken(box.cell.text, room - 2 * PADDING, BOLD if box.bold else REGULAR))
+    splits_rows = max(text.count("\n") for line in lines for text in line) * _LEADING > _TEXT_HEIGHT / 2
+    # Footnotes are rows of the table, a line to each, so that they never start a page without it.
+    width = sum(part.widths) * TABLE_SIZE / _NOTE_SIZE
+    if notes := [[line, *[""] * (len(part.widths) - 1)] for note in part.footnotes for line in broken(note, width)]:
+        style += _footnote_style(last + 1)
+        if not splits_rows:
+            style.append(("NOSPLIT", (0, last), (0, last + min(len(notes), _NOTE_LINES_KEPT))))
+    style += [*_unbroken(part, header), ("LINEABOVE", (0, 0), (-1, 0), 0.9, INK)]
     return platypus.LongTable(
-        lines + notes,
-        part.widths,
-        style=[*style, *commands, *note_style, *_unbroken(part, header), ("LINEABOVE", (0, 0), (-1, 0), 0.9, INK)],
-        repeatRows=header,
-        splitInRow=int(tallest > _TEXT_HEIGHT / 2),
-        spaceAfter=3,
-        hAlign="LEFT",
+        lines + notes, part.widths, style=style, repeatRows=header, splitInRow=splits_rows, spaceAfter=3, hAlign="LEFT"
     )
 
 
-def _footnote_rows(part: TablePart, last: int, keep: bool) -> tuple[list[list[str]], list[tuple[Any, ...]]]:
-    """Footnotes are rows of the table, a line to each, so that they never start a page without it."""
-    width = sum(part.widths) * TABLE_SIZE / _NOTE_SIZE
-    rows = [[line, *[""] * (len(part.widths) - 1)] for note in part.footnotes for line in broken(note, width)]
-    if not rows:
-        return [], []
-    cells = (0, last + 1), (-1, -1)
-    commands: list[tuple[Any, ...]] = [
-        ("FONT", *cells, REGULAR, _NOTE_SIZE, _LEADING),
-        ("TEXTCOLOR", *cells, _NOTE_COLOUR),
-        ("ALIGN", *cells, "LEFT"),
-        *((f"{side}PADDING", *cells, 0) for side in ("LEFT", "TOP", "BOTTOM")),
-        ("TOPPADDING", cells[0], (-1, last + 1), 3),
-    ]
-    if keep:
-        commands.append(("NOSPLIT", (0, last), (0, last + min(len(rows), _NOTE_LINES_KEPT))))
-    return rows, commands
+def _footnote_style(first: int) -> Iterator[tuple[Any, ...]]:
+    cells = (0, first), (-1, -1)
+    yield "FONT", *cells, REGULAR, _NOTE_SIZE, _LEADING
+    yield "TEXTCOLOR", *cells, _NOTE_COLOUR
+    yield "ALIGN", *cells, "LEFT"
+    yield from ((f"{side}PADDING", *cells, 0) for side in ("LEFT", "TOP", "BOTTOM"))
+    yield "TOPPADDING", (0, first), (-1, first), 3
 
 
-def _unbroken(part: TablePart, header: int) -> list[tuple[Any, ...]]:
+def _unbroken(part: TablePart, header: int) -> Iterator[tuple[Any, ...]]:
     """A page does not end inside a short group, nor just after a long one's heading."""
-    commands = []
     starts = [at for at, row in enumerate(part.rows) if row.role != "level"] + [len(part.rows)]
     for start, end in pairwise(starts):
         if end - start > 1:
             last = end - 1 if end - start <= _GROUP_KEPT_WHOLE else start + 2
-            commands.append(("NOSPLIT", (0, header + start), (0, header + last)))
-    return commands
-
-
-def _header(part: TablePart) -> tuple[list[list[str]], list[tuple[Any, ...]]]:
-    widths = [width / part.scale for width in part.widths]
-    names = [_lines(heading.text, width, BOLD) for heading, width in zip(part.headings, widths, strict=True)]
-    if not spanners(part.headings):
-        return [names], []
-    above = [""] * len(names)
-    commands: list[tuple[Any, ...]] = []
-    for text, start, size in spanners(part.headings):
-        above[start] = _lines(text, sum(widths[start : start + size]), BOLD)
-        cells = (start, 0), (start + size - 1, 0)
-        if text:
-            commands += [("SPAN", *cells), ("ALIGN", *cells, "CENTER" if size > 1 else "RIGHT")]
-            commands += [("LINEBELOW", *cells, 0.4, GREY), ("LINEBEFORE", cells[0], cells[0], 4, "white")]
-    return [above, names], commands
-
-
-def _lines(text: str, width: float, font: str) -> str:
-    return "\n".join(broken(text, width - 2 * PADDING, font))
+            yield "NOSPLIT", (0, header + start), (0, header + last)

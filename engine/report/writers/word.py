@@ -13,19 +13,11 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Inches, Pt, RGBColor
 
-from engine.report.document import Chart, Paragraph, Pictures, Report, Table, TableRow, spanners
+from engine.report.document import Chart, Paragraph, Pictures, Report, Table
 from engine.report.figures.style import BLUE, GREY, INK, RED, RULE, TALLEST, WIDTH
 from engine.report.safe_text import printable
-from engine.report.writers.page_layout import (
-    END_MARGIN,
-    INDENT,
-    PADDING,
-    PAGE,
-    SIDE_MARGIN,
-    TablePart,
-    spans_table,
-    table_parts,
-)
+from engine.report.writers.boxes import Box, header_boxes, row_boxes
+from engine.report.writers.page_layout import END_MARGIN, INDENT, PADDING, PAGE, SIDE_MARGIN, TablePart, table_parts
 from engine.results import Results
 
 _W = nsdecls("w")
@@ -40,15 +32,12 @@ _ROLE_STYLES = {
 }
 # Size, bold, colour, and points before and after.
 _STYLES = {
-    "Normal": (10, False, INK, 0, 6),
+    **dict.fromkeys(("Normal", "List Bullet", "Attention", "For Authors"), (10, False, INK, 0, 6)),
     "Title": (20, True, INK, 0, 4),
     "Subtitle": (10, False, GREY, 0, 6),
     "Heading 1": (14, True, BLUE, 16, 6),
     "Caption": (9.5, True, INK, 12, 4),
-    "List Bullet": (10, False, INK, 0, 6),
     "Footer": (8, False, GREY, 0, 0),
-    "Attention": (10, False, INK, 0, 6),
-    "For Authors": (10, False, INK, 0, 6),
     "Reference": (9, False, INK, 0, 3),
     "Settings": (8, False, INK, 0, 6),
     "Table Text": (8, False, INK, 1.5, 1.5),
@@ -147,11 +136,11 @@ def _add_table(document: Document, part: TablePart) -> None:
     """Written as XML: python-docx's cell by cell access takes time that grows with the square of a table's size."""
     caption = document.add_paragraph(printable(part.title), "Caption")
     short = len(part.rows) <= _KEPT_WHOLE
-    rows = _header_rows(part)
+    rows = [_row(part, line, header=True) for line in header_boxes(part)]
     for at, row in enumerate(part.rows):
         last = at == len(part.rows) - 1
         keep = bool(part.footnotes) if last else short or row.role == "group"
-        rows.append(_row(_body_cells(part, row, ruled=at > 0 and row.role != "level", keep=keep)))
+        rows.append(_row(part, row_boxes(part, row), ruled=at > 0 and row.role != "level", keep=keep))
     grid = "".join(f'<w:gridCol w:w="{round(20 * width)}"/>' for width in part.widths)
     table = (
         f'<w:tbl {_W}><w:tblPr><w:tblStyle w:val="JournalTable"/>'
@@ -163,48 +152,23 @@ def _add_table(document: Document, part: TablePart) -> None:
         document.add_paragraph(printable(footnote), "Table Note")
 
 
-def _style_id(name: str, part: TablePart) -> str:
-    return f"{name}Small" if part.scale < 0.97 else name
+def _row(part: TablePart, line: list[Box], header: bool = False, ruled: bool = False, keep: bool = True) -> str:
+    style = ("TableHeading" if header else "TableText") + ("Small" if part.scale < 0.97 else "")
+    paragraph = f'<w:pStyle w:val="{style}"/>' + ("<w:keepNext/>" if keep else "")
+    cells = "".join(_cell(box, part.width(box), paragraph, ruled) for box in line)
+    return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' if header else ''}</w:trPr>{cells}</w:tr>"
 
 
-def _header_rows(part: TablePart) -> list[str]:
-    style, above = _style_id("TableHeading", part), []
-    for text, start, size in spanners(part.headings):
-        border = _border("bottom", 4, GREY) if text else ""
-        above.append(_cell(text, part.widths[start : start + size], style, "center" if size > 1 else "right", border))
-    names = [
-        _cell(heading.text, (width,), style, heading.align, _border("bottom", 6))
-        for heading, width in zip(part.headings, part.widths, strict=True)
-    ]
-    return [_row(cells, header=True) for cells in (above, names) if cells]
-
-
-def _body_cells(part: TablePart, row: TableRow, ruled: bool, keep: bool) -> list[str]:
-    border, style = _border("top", 2, RULE) if ruled else "", _style_id("TableText", part)
-    if spans_table(row):
-        return [_cell(row.cells[0].text, part.widths, style, "left", border, keep, row.role)]
-    return [
-        _cell(cell.text, (width,), style, heading.align, border, keep, "plain" if at else row.role)
-        for at, (cell, heading, width) in enumerate(zip(row.cells, part.headings, part.widths, strict=True))
-    ]
-
-
-def _row(cells: list[str], header: bool = False) -> str:
-    return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' if header else ''}</w:trPr>{''.join(cells)}</w:tr>"
-
-
-def _cell(
-    text: str, widths: tuple[float, ...], style: str, align: str, border: str, keep: bool = True, role: str = "plain"
-) -> str:
-    span = f'<w:gridSpan w:val="{len(widths)}"/>' if len(widths) > 1 else ""
-    borders = f"<w:tcBorders>{border}</w:tcBorders>" if border else ""
-    bottom = '<w:vAlign w:val="bottom"/>' if style.startswith("TableHeading") else ""
-    indent = f'<w:ind w:left="{20 * INDENT}"/>' if role == "level" else ""
-    keep_next = "<w:keepNext/>" if keep else ""
-    bold = "<w:rPr><w:b/></w:rPr>" if role == "group" else ""
-    lines = "<w:br/>".join(f'<w:t xml:space="preserve">{line}</w:t>' for line in escape(printable(text)).split("\n"))
+def _cell(box: Box, width: float, paragraph: str, ruled: bool) -> str:
+    text, border = escape(printable(box.cell.text)), _border("top", 2, RULE) if ruled else ""
+    rules = {"heading": _border("bottom", 6), "spanner": _border("bottom", 4, GREY) if text else ""}
+    span = f'<w:gridSpan w:val="{box.span}"/>' if box.span > 1 else ""
+    borders = f"<w:tcBorders>{border}</w:tcBorders>" if (border := rules.get(box.role, border)) else ""
+    bottom = '<w:vAlign w:val="bottom"/>' if box.role in rules else ""
+    indent = f'<w:ind w:left="{20 * INDENT}"/>' if box.role == "level" else ""
+    bold = "<w:rPr><w:b/></w:rPr>" if box.role == "group" else ""
+    lines = "<w:br/>".join(f'<w:t xml:space="preserve">{line}</w:t>' for line in text.split("\n"))
     return (
-        f'<w:tc><w:tcPr><w:tcW w:w="{round(20 * sum(widths))}" w:type="dxa"/>{span}{borders}{bottom}</w:tcPr>'
-        f'<w:p><w:pPr><w:pStyle w:val="{style}"/>{keep_next}{indent}<w:jc w:val="{align}"/></w:pPr>'
-        f"<w:r>{bold}{lines}</w:r></w:p></w:tc>"
+        f'<w:tc><w:tcPr><w:tcW w:w="{round(20 * width)}" w:type="dxa"/>{span}{borders}{bottom}</w:tcPr>'
+        f'<w:p><w:pPr>{paragraph}{indent}<w:jc w:val="{box.align}"/></w:pPr><w:r>{bold}{lines}</w:r></w:p></w:tc>'
     )

@@ -3,19 +3,21 @@
 import re
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from xlsxwriter import Workbook
-from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
 from engine.report.cells import EMPTY, known
-from engine.report.document import Cell, Heading, Paragraph, Pictures, Report, Table, TableRow, spanners
+from engine.report.document import Cell, Heading, Paragraph, Pictures, Report, Table, TableRow
 from engine.report.figures.style import BLUE
 from engine.report.safe_text import printable
+from engine.report.writers.boxes import header_boxes
 from engine.report.writers.clipboard import is_number
 from engine.report.writers.tables_csv import data_tables
 from engine.results import Results
@@ -23,6 +25,7 @@ from engine.results import Results
 MOST_CELLS = 100_000  # a larger table of results is left to its CSV file
 _TEXT_COLUMN, _WIDEST_COLUMN = 110, 60  # letters
 _LINE, _TALLEST_ROW = 15, 409  # points; the second is Excel's limit
+_OTHER_PARTS = re.compile(r" \((95% CI|\w*SE)\)$")  # as a heading names them
 _PARAGRAPH_LOOKS: dict[str, dict[str, Any]] = {
     "attention": {"bg_color": "#fde8dc"},
     "gap": {"bg_color": "#fff3c4"},
@@ -35,13 +38,7 @@ class _Book(Workbook):
 
     def __init__(self, file: BytesIO) -> None:
         super().__init__(file, {"in_memory": True})
-        self._looks: dict[tuple[Any, ...], Format] = {}
-
-    def look(self, **properties: Any) -> Format:
-        key = tuple(properties.items())
-        if key not in self._looks:
-            self._looks[key] = self.add_format(properties)
-        return self._looks[key]
+        self.look = cache(lambda **properties: self.add_format(properties))
 
     def put(self, sheet: Worksheet, row: int, column: int, text: str, **look: Any) -> None:
         text, cell_format = printable(text), self.look(num_format="@" if len(text) < 255 else "General", **look)
@@ -110,22 +107,20 @@ def _spread(table: Table) -> Table:
     headings: list[Heading] = []
     rows: list[list[Cell]] = [[] for _ in table.rows]
     for at, heading in enumerate(table.headings):
-        names = list(dict.fromkeys(name for row in table.rows for name, _ in row.cells[at].details))
-        first = Heading(re.sub(r" \((95% CI|\w*SE)\)$", "", heading.text), heading.align, heading.spanner)
-        headings += [first if names else heading, *(Heading(name, spanner=heading.spanner) for name in names)]
+        names = list(dict.fromkeys(name for row in table.rows for name, _ in row.cells[at].parts if name))
+        first = replace(heading, text=_OTHER_PARTS.sub("", heading.text)) if names else heading
+        headings += [first, *(Heading(name, spanner=heading.spanner) for name in names)]
         for cells, row in zip(rows, table.rows, strict=True):
-            cell = row.cells[at]
-            own, *others = re.split(r" \(|, |\)", cell.text)
-            details = {name: Cell(text, value) for (name, value), text in zip(cell.details, others, strict=False)}
-            cells += [Cell(own, cell.value) if details else cell, *(details.get(name, EMPTY) for name in names)]
+            parts = dict(row.cells[at].parts)
+            cells += [parts.get("", row.cells[at]), *(parts.get(name, EMPTY) for name in names)]
     spread = tuple(TableRow(tuple(cells), row.role) for cells, row in zip(rows, table.rows, strict=True))
-    return Table(table.name, table.title, tuple(headings), spread, table.footnotes, table.stub)
+    return replace(table, headings=tuple(headings), rows=spread)
 
 
 def _write_table(book: _Book, sheet: Worksheet, table: Table) -> None:
     book.put(sheet, 0, 0, table.title, bold=True)
     widths = [_column_width(table, at) for at in range(len(table.headings))]
-    above = {start: text for text, start, _ in spanners(table.headings)}
+    above = {box.column: box.cell.text for box in header_boxes(table)[0] if box.role == "spanner"}
     for at, heading in enumerate(table.headings):
         book.put(sheet, 1, at, above.get(at, ""), bold=True, align="center_across", top=1)
         book.put(sheet, 2, at, heading.text, bold=True, align=heading.align, text_wrap=True, bottom=1)
@@ -173,9 +168,8 @@ def _write_data(book: _Book, sheet: Worksheet, frame: pd.DataFrame) -> None:
         for line, value in enumerate(frame[name].tolist(), 1):
             if isinstance(value, bool):
                 sheet.write_boolean(line, column, value)
-            elif isinstance(value, str):
-                if value:
-                    book.put(sheet, line, column, value)
+            elif isinstance(value, str) and value:
+                book.put(sheet, line, column, value)
             elif isinstance(value, int | float) and known(value):
                 sheet.write_number(line, column, value)
     sheet.set_column(0, len(frame.columns), 14)

@@ -6,11 +6,10 @@ import pytest
 from scipy import stats
 
 from engine.cohort.cohort import open_cohort
-from engine.report.dif.methods import dif_methods
-from engine.report.dif.sections import dif_sections
-from engine.report.dif.summary import dif_summary
+from engine.report.dif.parts import dif_parts
 from engine.report.document import Chart, Table
 from engine.report.figures.render import png_bytes
+from engine.report.labels import Labels
 from engine.run.archive import load_results, save_results
 from engine.run.runner import run_study
 from engine.study.study import Study
@@ -29,8 +28,20 @@ def results_of(folder, columns, analysis=None, **settings):
     return run_study(study, open_cohort(study), workers=1, store=folder / "store")
 
 
+def parts_of(results):
+    return dif_parts(results, Labels(results))
+
+
+def dif_summary(results):
+    return parts_of(results).findings
+
+
+def dif_methods(results):
+    return [paragraph.text for paragraph in parts_of(results).methods]
+
+
 def blocks_of(results):
-    blocks = [block for section in dif_sections(results) for block in section.blocks]
+    blocks = [block for section in parts_of(results).sections.values() for block in section]
     return {block.name: block for block in blocks if isinstance(block, Table | Chart)}
 
 
@@ -39,7 +50,7 @@ def texts(table):
 
 
 def words(paragraphs):
-    return " ".join(paragraph.text for paragraph in paragraphs)
+    return " ".join(paragraphs)
 
 
 def assert_sound(results):

@@ -1,45 +1,74 @@
-"""Figures of a stress test: the DIF at each threshold beside its reference, before and after imputation."""
+"""Figures of the size of bias: expected scores by group and, in a stress test, the DIF beside its reference."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.report.dif.comparisons import ComparisonResults
 from engine.report.document import Chart, Drawing
-from engine.report.figures.plots import grid_height, legend, legend_height, paged, panels, view_name
-from engine.report.figures.style import GREY, INK, WIDTH, series
+from engine.report.figures.plots import (
+    paged,
+    panel_grid,
+    series_key,
+    view_name,
+)
+from engine.report.figures.style import GREY, INK, Axes, Series, series
 from engine.report.frames import grouped, rows_of, table_of
 from engine.report.labels import rate_text
 from engine.tables.common import EstimateRow
+from engine.tables.dif import CurveRow
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-MOST_PANELS, MOST_PRINTED = 12, 6
+MOST_CURVES, MOST_PANELS, MOST_PRINTED = 9, 12, 6
 
 
-@dataclass(frozen=True)
-class ThresholdPanel:
+def curves_chart(found: list[ComparisonResults]) -> Chart:
+    """Documents show the biased items, or else the largest differences; the screen has every item."""
+    views, printed = {}, []
+    for comparison in found:
+        if curves := grouped(comparison.fitted(CurveRow), "item"):
+            printed.append(f"{comparison.short}, {'biased items' if comparison.biased else 'largest differences'}")
+            chosen = comparison.biased[:MOST_CURVES] or comparison.largest_first(curves)[:3]
+            views[printed[-1]] = _curves_drawing(comparison, curves, chosen)
+            for part, items in paged(list(curves), MOST_CURVES).items():
+                views[f"{comparison.short}, all items {part}".strip()] = _curves_drawing(comparison, curves, items)
+    caption = (
+        "The score expected at each ability, in each group. The curves of an unbiased item coincide. Ability is in "
+        "SDs, with 0 the reference group’s mean."
+    )
+    return Chart("dif-curves", "Expected scores by group", caption, views, "Items", tuple(printed[:MOST_PRINTED]))
+
+
+def _curves_drawing(comparison: ComparisonResults, curves: dict[str, list[CurveRow]], items: Sequence[str]) -> Drawing:
+    panels = [(comparison.labels.variable(item), partial(_draw_curves, curves[item])) for item in items]
+    key = series_key({0: comparison.reference, 1: comparison.focal})
+    drawing = panel_grid(panels, 3, 1.5, key, ("Ability", "Expected score"))
+    return drawing if len(items) >= 3 else replace(drawing, width=0.75 * drawing.width)
+
+
+def _draw_curves(rows: list[CurveRow], axes: Axes) -> None:
+    for index, scores in enumerate(([row["reference"] for row in rows], [row["focal"] for row in rows])):
+        axes.plot([row["ability"] for row in rows], scores, series(index).line, color=series(index).colour)
+    axes.set_xticks(range(-4, 5, 2))
+
+
+class ThresholdPanel(NamedTuple):
     title: str
     reference: Sequence[EstimateRow]
     others: Mapping[int, Sequence[EstimateRow]]  # by series
 
 
-def stress_charts(found: list[ComparisonResults]) -> list[Chart]:
+def stress_charts(found: list[ComparisonResults]) -> tuple[Chart, Chart]:
     estimates = [(comparison, _mean_estimates(comparison)) for comparison in found]
-    charts = (_after_removal(estimates), _after_imputation(estimates))
-    return [chart for chart in charts if chart.views]
+    return _after_removal(estimates), _after_imputation(estimates)
 
 
 def _mean_estimates(comparison: ComparisonResults) -> list[EstimateRow]:
     frame = table_of(comparison.results, "estimates", group=comparison.group)
-    by_place = frame[frame["term"] != ""].groupby(
-        ["scenario", "rate", "method", "item", "term"], sort=False, dropna=False
-    )
+    places = ["scenario", "rate", "method", "item", "term"]
+    by_place = frame[frame["term"] != ""].groupby(places, sort=False, dropna=False)
     return rows_of(by_place[["estimate", "lower", "upper"]].mean().reset_index())
 
 
@@ -55,12 +84,10 @@ def _after_removal(estimates: list[tuple[ComparisonResults, list[EstimateRow]]])
         for scenario, own in by_scenario.items():
             shown = grouped([row for row in own if row["method"] in _unimputed(comparison)[:1]], "item", "rate")
             rates = dict(enumerate(sorted({rate for _, rate in shown})))
-            every = [
-                ThresholdPanel(
-                    labels.variable(item), before, {at: shown.get((item, rate), []) for at, rate in rates.items()}
-                )
-                for item, before in reference.items()
-            ]
+            every = []
+            for item, before in reference.items():
+                after = {at: shown.get((item, rate), []) for at, rate in rates.items()}
+                every.append(ThresholdPanel(labels.variable(item), before, after))
             names = {at: f"{rate_text(rate)} removed" for at, rate in rates.items()}
             for number, (part, some) in enumerate(paged(every, MOST_PANELS).items() if shown else ()):
                 view = view_name(comparison.short, labels.scenario(scenario), part)
@@ -118,35 +145,16 @@ def _largest_error(some: Sequence[ThresholdPanel]) -> float:
 
 
 def _drawing(
-    comparison: ComparisonResults, some: Sequence[ThresholdPanel], names: Mapping[int, str], columns: int
+    comparison: ComparisonResults, some: Sequence[ThresholdPanel], names: dict[int, str], columns: int
 ) -> Drawing:
-    columns = min(columns, len(some))
-    height = grid_height([panel.title for panel in some], columns, 1.05 if len(some) > columns else 1.9)
-    height += legend_height(["Before removal", *names.values()]) + 0.25
-    axis = "" if comparison.spec.effect == "uniform" else "Threshold"
-    return Drawing(partial(_draw, some, names, columns, axis, f"DIF ({comparison.spec.link} scale)"), WIDTH, height)
+    numbered = comparison.spec.effect != "uniform"
+    panels = [(panel.title, partial(_draw_panel, panel, list(names), numbered)) for panel in some]
+    key = {Series(INK, "", "-"): "Before removal", **series_key(names, lines=False)}
+    titles = "Threshold" if numbered else "", f"DIF ({comparison.spec.link} scale)"
+    return panel_grid(panels, columns, 1.05 if len(some) > columns else 1.9, key, titles, "shared")
 
 
-def _draw(
-    some: Sequence[ThresholdPanel], names: Mapping[int, str], columns: int, across: str, up: str, figure: "Figure"
-) -> None:
-    from matplotlib.lines import Line2D
-
-    grid = panels(figure, [panel.title for panel in some], columns)
-    for axes, panel in zip(grid, some, strict=True):
-        _draw_panel(axes, panel, list(names), bool(across))
-    limits = [limit for axes in grid for limit in axes.get_ylim()]
-    for index, axes in enumerate(grid):
-        axes.set_ylim(min(limits), max(limits))
-        axes.tick_params(labelleft=index % columns == 0)
-    figure.supxlabel(across)
-    figure.supylabel(up)
-    handles = [Line2D([], [], color=INK)]
-    handles += [Line2D([], [], color=look.colour, marker=look.marker, linestyle="") for look in map(series, names)]
-    legend(figure, handles, ["Before removal", *names.values()])
-
-
-def _draw_panel(axes: "Axes", panel: ThresholdPanel, order: list[int], numbered: bool) -> None:
+def _draw_panel(panel: ThresholdPanel, order: list[int], numbered: bool, axes: Axes) -> None:
     places = {row["term"]: number for number, row in enumerate(panel.reference, 1)}
     at = np.array(list(places.values()))
     estimate, lower, upper = np.array([(row["estimate"], row["lower"], row["upper"]) for row in panel.reference]).T
@@ -160,3 +168,4 @@ def _draw_panel(axes: "Axes", panel: ThresholdPanel, order: list[int], numbered:
         across = [places.get(row["term"], np.nan) + offset for row in rows]
         axes.plot(across, [row["estimate"] for row in rows], look.marker, color=look.colour, markersize=3.2)
     axes.set(xticks=at[:: len(at) // 10 + 1] if numbered else [], xlim=(0.4, len(at) + 0.6))
+    axes.tick_params(labelleft=(place := axes.get_subplotspec()) is None or place.is_first_col())
