@@ -29,11 +29,8 @@ def unusable_auxiliary(study: Study, column: Column) -> Finding | None:
 
 def auxiliary_questions(study: Study, sample: Sample, uses: Mapping[str, Use]) -> Iterator[Finding]:
     amputed = {amputation.variable for amputation in study.amputations}
-    filled = [
-        name
-        for name in sample.imputed
-        if uses[name].role in ANALYSED and (name in amputed or sample.missing(name).any())
-    ]
+    analysed = [name for name in sample.imputed if uses[name].role in ANALYSED]
+    filled = [name for name in analysed if name in amputed or sample.missing(name).any()]
     for name in sample.imputed:
         related = sample.dependants(name) or any(rule.name == name for rule in sample.skips)
         if uses[name].role != "auxiliary" or name in study.imputation.confirmed or related:

@@ -33,9 +33,8 @@ def describe_sample(prepared: Prepared) -> Tables:
         }
         for name, role in roles.items()
     ]
-    incomplete = np.any(
-        [whole.missing(name) for name, role in roles.items() if role not in ("auxiliary", "group")], axis=0
-    )
+    modelled = [name for name, role in roles.items() if role not in ("auxiliary", "group")]
+    incomplete = np.any([whole.missing(name) for name in modelled], axis=0)
 
     descriptives = list(_column(whole, list(roles), np.ones(whole.size, dtype=bool), "all", "", ""))
     for label, sample in prepared.samples.items():
@@ -67,11 +66,8 @@ def _as_read(comparison: Sample, whole: Sample) -> Sample:
     """A blank in another grouping variable is a level for imputation, but missing in a table."""
     group = comparison.group or ""
     rows = whole.take(np.searchsorted(whole.rows, comparison.rows))
-    return replace(
-        rows,
-        variables={**rows.variables, group: comparison.variables[group]},
-        columns={**rows.columns, group: comparison.columns[group]},
-    )
+    variables = {**rows.variables, group: comparison.variables[group]}
+    return replace(rows, variables=variables, columns={**rows.columns, group: comparison.columns[group]})
 
 
 def _by_level(sample: Sample, names: Sequence[str], by: str, split: str, label: str) -> Iterator[DescriptiveRow]:

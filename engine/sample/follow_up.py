@@ -56,7 +56,6 @@ def _moment(part: str, given: str | float, columns: Columns) -> Column:
     try:
         return Column(constant, np.array([float((date.fromisoformat(given) - date(1970, 1, 1)).days)]), "date")
     except ValueError:
-        message = f"For the {part} of follow-up, give a column, a number or a date such as 2020-12-31"
-        raise Refusal(
-            refusal("follow-up", f"{message}, not {quoted(given)}." if given else f"{message}.", key)
-        ) from None
+        instead = f", not {quoted(given)}" if given else ""
+        message = f"For the {part} of follow-up, give a column, a number or a date such as 2020-12-31{instead}."
+        raise Refusal(refusal("follow-up", message, key)) from None

@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection
 
 import numpy as np
+import pandas as pd
 
-from engine.arrays import Floats, Mask
+from engine.arrays import Floats
 from engine.cohort.cohort import Cohort
 from engine.cohort.variable import Column
 from engine.findings import Answer, Finding, Refusal, named, question
@@ -66,7 +67,9 @@ def keep_one_row_a_person(
         column = find(columns, name, ("data", "person"))
         if column.unsettled:  # such as 104b among numbers
             column = cohort.as_written(name)
-        repeats = _repeats(column.values[rows], sites, data.keep == "last")
+        people = pd.DataFrame({"site": sites, "person": column.values[rows]})
+        # Blanks are all different people.
+        repeats = (people.duplicated(keep=data.keep or "first") & people["person"].notna()).to_numpy()
         if not repeats.any():
             continue
         if data.keep:
@@ -84,15 +87,6 @@ def _candidates(columns: Columns, used: Collection[str]) -> list[str]:
         and (place == 0 or _IDENTIFIER.fullmatch(_words(name)))
         and not _NOT_A_PERSON.search(_words(name))
     ]
-
-
-def _repeats(people: Floats, sites: Floats, from_end: bool) -> Mask:
-    """Every row but the first, or last, of its person within its site. Blanks are all different people."""
-    step = -1 if from_end else 1
-    order = np.lexsort((step * np.arange(len(people)), people, sites))
-    repeats = np.zeros(len(people), dtype=bool)
-    repeats[order[1:]] = (np.diff(people[order]) == 0) & (np.diff(sites[order]) == 0)
-    return repeats
 
 
 def _names_people(column: Column, others: list[Column], selection: Selection) -> bool:

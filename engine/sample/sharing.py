@@ -12,16 +12,11 @@ def shared_samples(alone: Sequence[Prepared]) -> list[Prepared]:
     if len(alone) == 1:
         return list(alone)
     outcomes, terms = zip(*map(_model, alone), strict=True)
-    members: dict[int, list[int]] = {}
-    for index in range(len(alone)):
-        wider = [
-            other for other in range(len(alone)) if outcomes[other] == outcomes[index] and terms[other] >= terms[index]
-        ]
-        widest = max(wider, key=lambda other: len(terms[other]))
-        members.setdefault(widest, [widest])
-        if index != widest:
-            members[widest].append(index)
-    return [_shared(alone[widest], [alone[index] for index in indices]) for widest, indices in members.items()]
+    members: dict[int, list[Prepared]] = {}
+    for prepared, outcome, own in zip(alone, outcomes, terms, strict=True):
+        wider = [other for other in range(len(alone)) if outcomes[other] == outcome and terms[other] >= own]
+        members.setdefault(max(wider, key=lambda other: len(terms[other])), []).append(prepared)
+    return [_shared(alone[widest], sharing) for widest, sharing in members.items()]
 
 
 def _model(prepared: Prepared) -> tuple[Hashable, set[Hashable]]:
@@ -35,6 +30,6 @@ def _model(prepared: Prepared) -> tuple[Hashable, set[Hashable]]:
 
 
 def _shared(widest: Prepared, members: list[Prepared]) -> Prepared:
-    study = widest.study.only(*(member.study.analysis for member in members))
+    study = widest.study.only(widest.study.analysis, *(each.study.analysis for each in members if each is not widest))
     labels = tuple(spec.label for spec in study.analyses) if len(members) > 1 else ()
     return replace(widest, study=study, record=replace(widest.record, shared_by=labels))

@@ -121,7 +121,7 @@ class DifAnalysis:
         failures = np.full((1, 2, 2), (DifFailure.NONE, -1))
         for index, biased in enumerate((frozenset(), self.anchoring.biased)):
             try:
-                impact[0, index] = effects.coefficients(models.with_biased(biased))
+                impact[0, index] = models.with_biased(biased).parameters(slice(2 * self.battery.cells.size, None))
             except NotEstimable as error:
                 failures[0, index] = error.failure, error.item
         return replace(fits, impact=impact, impact_failures=failures)

@@ -86,9 +86,8 @@ def categorise(sample: Sample, spec: Dif, item: str, log: Log) -> ItemScale:
     filled = np.flatnonzero(np.diff(edges))
     means = np.zeros(merged.shape[1])
     if len(filled):
-        means = np.interp(
-            np.arange(len(means)), filled, np.add.reduceat(ordered, edges[filled]) / np.diff(edges)[filled]
-        )
+        observed = np.add.reduceat(ordered, edges[filled]) / np.diff(edges)[filled]
+        means = np.interp(np.arange(len(means)), filled, observed)
     return ItemScale(
         variable=variable,
         direction=direction,

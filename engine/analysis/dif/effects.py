@@ -42,24 +42,14 @@ def score_difference(
     return (focal - reference) @ _DENSITY, variance, np.abs(focal - reference) @ _DENSITY
 
 
-def coefficients(fit: MimicFit) -> Floats:
-    """The estimates and variances of the group's and the covariates' effects on ability; NaN for one left out."""
-    rows = np.eye(len(fit.point))[2 * fit.constraints.cells.size :]
-    return np.where(
-        (rows @ fit.constraints.matrix).any(axis=1), [rows @ fit.point, fit.covariance(rows).diagonal()], np.nan
-    )
-
-
 def loadings(fit: MimicFit, link: Link, responses: Responses, items: Sequence[str]) -> list[LoadingRow]:
     """A standardised loading is the correlation of ability with the continuous response behind the answers."""
-    rows = np.eye(len(fit.point))[responses.cells.top]
-    estimates = np.where((rows @ fit.constraints.matrix).any(axis=1), rows @ fit.point, np.nan)
-    errors = np.where(np.isnan(estimates), np.nan, np.sqrt(fit.covariance(rows).diagonal()))
+    estimates, variances = fit.parameters(responses.cells.top)
     explained = estimates * _ability(fit, responses, responses.weights)[1]
     standardised = explained / np.hypot(explained, link.sd)
     return [
         {"item": item, "loading": estimate, "se": error, "standardised": standard}
-        for item, estimate, error, standard in zip(items, estimates, errors, standardised, strict=True)
+        for item, estimate, error, standard in zip(items, estimates, np.sqrt(variances), standardised, strict=True)
     ]
 
 

@@ -1,6 +1,7 @@
 """Regression as an analysis: the adjusted model, and what is shown beside it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,8 +9,7 @@ from engine.analysis import meta
 from engine.analysis.pooling import joined
 from engine.analysis.regression import messages
 from engine.analysis.regression.auc import auc, pool_auc
-from engine.analysis.regression.fit import RegressionFitter
-from engine.analysis.regression.fits import ModelFits, RegressionFits
+from engine.analysis.regression.fit import ModelFits, RegressionFitter
 from engine.analysis.regression.pool import PooledRegression
 from engine.analysis.regression.rows import ImputedRows, usable
 from engine.arrays import Floats, Mask
@@ -22,6 +22,16 @@ from engine.study.regression import Regression
 from engine.tables import Tables
 from engine.tables.common import EstimateRow
 from engine.tables.regression import ContrastRow, TermColumns
+
+
+@dataclass(frozen=True)
+class RegressionFits:
+    imputed: bool
+    full: bool  # otherwise there are only the adjusted model's terms
+    adjusted: ModelFits
+    auc: Floats | None = None  # imputations × (area, variance)
+    crude: tuple[ModelFits, ...] = ()
+    observed_outcomes: ModelFits | None = None
 
 
 class RegressionAnalysis:
@@ -56,11 +66,11 @@ class RegressionAnalysis:
         log += self._notes(adjusted, fits.full)
         if not fits.full:
             return tables
-        tables["tests"] = adjusted.test_rows()
+        tables["tests"] = list(adjusted.test_rows())
         if fits.auc is not None:
             tables["estimates"].append(_auc_row(adjusted, fits.auc))
         if adjusted.sites:
-            tables["sites"], tables["heterogeneity"] = adjusted.site_rows(), adjusted.heterogeneity_rows()
+            tables["sites"], tables["heterogeneity"] = adjusted.site_rows(), list(adjusted.heterogeneity_rows())
         if self.adjusted.contrasts:
             tables["contrasts"] = self._contrast_rows(fits)
         for fitter, own in zip(self.crude, fits.crude, strict=True):

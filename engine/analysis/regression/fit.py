@@ -1,14 +1,13 @@
 """One regression fitted to every imputation: to all rows together, or to each site alone."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from engine.analysis.pooling import joined
 from engine.analysis.regression.contrasts import Contrast, Contrasts
-from engine.analysis.regression.fits import Effects, JointEffects, ModelFits
 from engine.analysis.regression.overlap import unobserved_terms
 from engine.analysis.regression.rows import ImputedRows, site_rows, usable
 from engine.arrays import Floats, Integers, Mask
@@ -18,6 +17,38 @@ from engine.sample.completed import Completed
 from engine.sample.sample import Sample
 
 SPARE_ROWS = 5  # with fewer rows beyond its coefficients, a site's error can be tiny by chance and swamp the others
+
+
+@dataclass(frozen=True)
+class Effects:
+    """Of terms, or of contrasts. One that has a `failure` is NaN."""
+
+    estimate: Floats
+    variance: Floats
+    failure: Integers
+
+
+@dataclass(frozen=True)
+class JointEffects:
+    """What a joint test says is zero: its terms, centred so that a value and its square are far from collinear."""
+
+    estimate: Floats
+    covariance: Floats
+
+
+@dataclass(frozen=True)
+class ModelFits:
+    """One model. Every array is imputations × sites × …, with a single site unless there are two stages."""
+
+    rows: Integers
+    events: Floats
+    df: Floats
+    dispersion: Floats
+    point: Floats  # coefficients of the design's columns
+    measured: Mask  # by term: false where its variable, or the outcome, has no observed value at the site
+    terms: Effects
+    contrasts: Effects | None = None
+    tests: tuple[JointEffects, ...] = ()
 
 
 class RegressionFitter:

@@ -1,5 +1,6 @@
 """One regression's fits, combined over imputations and sites into rows of the result tables."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -8,8 +9,7 @@ from engine.analysis import meta
 from engine.analysis.pooling import NO_TEST, Pooled, inference, joint_test, pool
 from engine.analysis.regression import messages
 from engine.analysis.regression.failures import Failures
-from engine.analysis.regression.fit import RegressionFitter
-from engine.analysis.regression.fits import ModelFits
+from engine.analysis.regression.fit import ModelFits, RegressionFitter
 from engine.arrays import Floats, Mask
 from engine.sample.sample import FEWEST_SUMMARISED
 from engine.tables.common import EstimateRow, JointTest, JointTestRow
@@ -107,12 +107,12 @@ class PooledRegression:
             for (site, term), own in zip(np.ndindex(self.used.shape), self.own.rows(), strict=True)
         ]
 
-    def heterogeneity_rows(self) -> list[HeterogeneityRow]:
-        measures, rows = meta.heterogeneity(*self.independent), []
+    def heterogeneity_rows(self) -> Iterator[HeterogeneityRow]:
+        measures = meta.heterogeneity(*self.independent)
         for term, sites in enumerate(self.used.sum(axis=0).tolist()):
             interval = "Hartung–Knapp" if self.random and sites > 1 else "Wald"
             compared = int((self.estimable & self.measured)[:, term].sum())
-            row = HeterogeneityRow(
+            yield HeterogeneityRow(
                 term=self.terms[term].name,
                 sites=sites,
                 sites_in_all=len(self.sites),
@@ -124,11 +124,8 @@ class PooledRegression:
                 sites_compared=compared,
                 reason="" if compared > 1 else messages.NOTHING_TO_COMPARE,
             )
-            rows.append(row)
-        return rows
 
-    def test_rows(self) -> list[JointTestRow]:
-        rows: list[JointTestRow] = []
+    def test_rows(self) -> Iterator[JointTestRow]:
         for tested, joint in zip(self.design.tests, self.fits.tests, strict=True):
             terms, test, reason = tested.terms, NO_TEST, messages.TERMS_LACKING
             if self.used[:, terms].any(axis=0).all():
@@ -136,18 +133,15 @@ class PooledRegression:
                 combine = self._random_test if self.random else self._common_test
                 test = combine(terms, estimates, joint.covariance.swapaxes(0, 1))
                 reason = messages.TOO_FEW_SITES.format(count=len(terms)) if self.random else messages.TERMS_OVERLAP
-            rows.append(
-                {
-                    "term": tested.name,
-                    **test,
-                    "p_adjusted": np.nan,
-                    "variable": tested.variable,
-                    "by": tested.by,
-                    "part": tested.part,
-                    "reason": reason if np.isnan(test["p"]) else "",
-                }
-            )
-        return rows
+            yield {
+                "term": tested.name,
+                **test,
+                "p_adjusted": np.nan,
+                "variable": tested.variable,
+                "by": tested.by,
+                "part": tested.part,
+                "reason": reason if np.isnan(test["p"]) else "",
+            }
 
     def _common_test(self, terms: list[int], estimates: Floats, covariances: Floats) -> JointTest:
         # Terms of very different precision are brought to one scale.

@@ -45,6 +45,12 @@ class MimicFit:
         bread = rows @ self.constraints.matrix @ self.influence
         return bread @ self.derivatives.outer @ bread.T
 
+    def parameters(self, places: Integers | slice) -> Floats:
+        """The estimates and the variances at these places in the point; NaN for one that was left out."""
+        rows = np.eye(len(self.point))[places]
+        free = (rows @ self.constraints.matrix).any(axis=1)
+        return np.where(free, [rows @ self.point, self.covariance(rows).diagonal()], np.nan)
+
     def dif(self, item: int) -> tuple[Floats, Floats]:
         rows = self.constraints.differences(item)
         return rows @ self.point, self.covariance(rows)
@@ -209,8 +215,7 @@ def _rough_point(responses: Responses) -> Floats:
     lower = np.cumsum(counts)
     lower -= (lower - counts)[cells.bottom[cells.item]]
     stretch = 1 / np.sqrt(1 - standard**2)
-    row = (
-        special.ndtri(lower / lower[cells.top[cells.item]]) + (standard * (coefficients @ design @ shares))[cells.item]
-    )
+    mean = coefficients @ design @ shares
+    row = special.ndtri(lower / lower[cells.top[cells.item]]) + (standard * mean)[cells.item]
     row[cells.top] = standard
     return np.concatenate([np.tile(row * stretch[cells.item], 2), coefficients])
