@@ -7,6 +7,7 @@ import statsmodels.formula.api as smf
 
 from engine.analysis.regression.analysis import RegressionAnalysis
 from engine.cohort.cohort import open_cohort
+from engine.report.build import build_report
 from engine.run.archive import load_results, save_results
 from engine.run.check import check_study
 from engine.study.defaults import new_study
@@ -112,6 +113,8 @@ def test_one_that_cannot_be_set_up_leaves_the_others_as_they_were(tmp_path, monk
     failed, reason = results.only(failing).tables, "Setting up the analysis failed unexpectedly (LinAlgError)."
     assert failed["estimates"]["estimate"].isna().all()
     assert failed["failures"][["method", "reason"]].values.tolist() == [["none", reason], ["mice", reason]]
+    [summary] = [section for section in build_report(results).sections if section.title == f"{failing}: Summary"]
+    assert any(reason in paragraph.text for paragraph in summary.blocks)
 
 
 def test_a_sensitivity_analysis_covers_the_analyses_that_impute_its_variable(tmp_path):
