@@ -20,11 +20,6 @@ def known(value: float | None) -> bool:
     return value is not None and math.isfinite(value)
 
 
-def known_mean(values: Iterable[float]) -> float:
-    numbers = [value for value in values if known(value)]
-    return sum(numbers) / len(numbers) if numbers else math.nan
-
-
 def largest(values: Iterable[float]) -> float:
     return max(filter(known, values), default=0)
 

@@ -41,7 +41,6 @@ class Table:
     headings: tuple[Heading, ...]
     rows: tuple[TableRow, ...]
     footnotes: tuple[str, ...] = ()
-    stub: int = 1  # the leading columns that name a row; a table too wide for the page repeats them
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,7 @@ class Labels:
         self._uses = Counter(variable.title for variable in results.variables.values())
         self._methods = {method.label: method for method in results.study.methods}
         self._once = [label for label, method in self._methods.items() if imputed_once(method)]
-        self._terms = indexed(records(results, TermRow), "term")
+        self.terms: dict[str, TermRow] = indexed(records(results, TermRow), "term")
         self.comparisons = indexed(records(results, ComparisonRow), "group")
         self.reference_index = len(self._methods)  # the series of the data before removal
 
@@ -79,7 +79,7 @@ class Labels:
     def term(self, term: str) -> str:
         if term == INTERCEPT:
             return "Intercept"
-        if not (row := self._terms.get(term)):
+        if not (row := self.terms.get(term)):
             return self.variable(term)
         own = self.variable(row["variable"], row["level"], row["part"])
         return f"{own} × {self.variable(row['by'], row['by_level'], row['by_part'])}" if row["by"] else own

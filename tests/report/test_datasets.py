@@ -12,7 +12,7 @@ from engine.cohort.cohort import open_cohort
 from engine.findings import Refusal
 from engine.report.datasets import formats
 from engine.report.datasets.export import LAYOUTS, write_abilities, write_imputed
-from engine.report.datasets.names import legal_names
+from engine.report.datasets.formats import legal_names
 from engine.results import People
 from engine.run.runner import run_study
 from engine.study.study import Study

@@ -11,7 +11,6 @@ from engine.files import replacing
 from engine.findings import Refusal, refusal
 from engine.report.datasets import formats
 from engine.report.datasets.fields import Field, imputed_fields, unused_field
-from engine.report.datasets.names import legal_names
 from engine.report.writers.tables_csv import write_csv
 from engine.results import Results
 from engine.wording import quoted
@@ -47,7 +46,7 @@ def write_imputed(results: Results, cohort: Cohort, method: str, layout: str, pa
         Field(chosen.row, rows[None] + 1.0, "Row of the original data"),
         *imputed_fields(results.study, cohort, completed),
     ]
-    names = legal_names([field.name for field in fields], layout)
+    names = formats.legal_names([field.name for field in fields], layout)
     long = [field.laid_out(name, (copies, len(rows))) for field, name in zip(fields, names, strict=True)]
     with replacing(path) as scratch:
         formats.WRITERS[layout](long, scratch)

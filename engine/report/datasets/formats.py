@@ -1,11 +1,13 @@
-"""Writing labelled columns as Stata, SPSS and R files."""
+"""Writing labelled columns as Stata, SPSS and R files, under names that each accepts."""
 
 import gzip
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unicodedata import combining, normalize
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,37 @@ from engine.report.datasets.fields import Field
 
 _DAYS_FROM_1960, _DAYS_FROM_1582 = 3653, 141_428  # to 1970, from Stata's and SPSS's first days
 _LARGEST_CODE = 2_147_483_620  # that Stata can label
+_LONGEST = {"stata": 32, "spss": 64, "r": 200}
+_RESERVED = {
+    "stata": r"byte|double|float|if|in|int|long|str\d+|strL|using|with",
+    "spss": r"(?i)all|and|by|eq|ge|gt|le|lt|ne|not|or|to|with",
+    "r": r"if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA(_\w+_)?",
+}
+_LETTERS = str.maketrans({"μ": "u", "ß": "ss", "ø": "o", "Ø": "O", "æ": "ae", "Æ": "Ae", "ł": "l", "%": "pct"})
+
+
+def legal_names(names: Sequence[str], layout: str) -> list[str]:
+    """The first two names are the layout's own. A name that is legal already is never given to another column."""
+    wanted = [*names[:2], *(_legal(name, layout) or f"v{place}" for place, name in enumerate(names[2:], 1))]
+    fold = str.lower if layout == "spss" else str
+    taken: set[str] = set()
+    chosen = list(wanted)
+    for place in sorted(range(len(names)), key=lambda place: wanted[place] != names[place]):
+        copy = 1
+        while fold(chosen[place]) in taken:
+            copy += 1
+            chosen[place] = f"{wanted[place][: _LONGEST[layout] - len(str(copy)) - 1]}_{copy}"
+        taken.add(fold(chosen[place]))
+    return chosen
+
+
+def _legal(name: str, layout: str) -> str:
+    plain = "".join(letter for letter in normalize("NFKD", name) if not combining(letter)).translate(_LETTERS)
+    plain = re.sub(r"[^A-Za-z0-9_]+" if layout == "stata" else r"[^A-Za-z0-9_.]+", "_", plain)
+    plain = plain if plain == name and plain[:1].isalpha() else plain.strip("_.")
+    if plain[:1].isdigit() or re.fullmatch(_RESERVED[layout], plain):
+        plain = f"v_{plain}"
+    return plain[: _LONGEST[layout]].rstrip(".")
 
 
 def _codes(field: Field) -> Sequence[float]:

@@ -25,6 +25,7 @@ class ComparisonResults:
         self.by = f"{variable} ({about['focal']} against {about['reference']})"
         self.focal, self.reference = f"{variable} = {about['focal']}", f"{variable} = {about['reference']}"
         self.covariates = [labels.variable(name) for name in self.spec.covariates if name != about["variable"]]
+        self.unimputed = [method.label for method in results.study.methods if not method.imputes]
         # The method that the summary speaks of: multiple imputation if there is any, and one imputation last.
         best = min(results.study.methods, key=lambda method: (imputed_once(method), not method.imputes))
         self.scenario, self.method = ("reference", "none") if results.study.amputations else ("observed", best.label)

@@ -72,17 +72,13 @@ def _mean_estimates(comparison: ComparisonResults) -> list[EstimateRow]:
     return rows_of(by_place[["estimate", "lower", "upper"]].mean().reset_index())
 
 
-def _unimputed(comparison: ComparisonResults) -> list[str]:
-    return [method.label for method in comparison.results.study.methods if not method.imputes]
-
-
 def _after_removal(estimates: list[tuple[ComparisonResults, list[EstimateRow]]]) -> Chart:
     views, firsts = {}, []
     for comparison, rows in estimates:
         labels, by_scenario = comparison.labels, grouped(rows, "scenario")
         reference = grouped(by_scenario.pop("reference", []), "item")
         for scenario, own in by_scenario.items():
-            shown = grouped([row for row in own if row["method"] in _unimputed(comparison)[:1]], "item", "rate")
+            shown = grouped([row for row in own if row["method"] in comparison.unimputed[:1]], "item", "rate")
             rates = dict(enumerate(sorted({rate for _, rate in shown})))
             every = []
             for item, before in reference.items():
@@ -108,7 +104,7 @@ def _after_imputation(estimates: list[tuple[ComparisonResults, list[EstimateRow]
             reference, every, names = places.pop(("reference", None), []), [], dict[int, str]()
             for place, at in places.items():
                 by_method = grouped(at, "method")
-                if by_method.keys() - _unimputed(comparison):
+                if by_method.keys() - comparison.unimputed:
                     methods += by_method
                     names |= labels.legend(by_method)
                     others = {labels.method_index(method): found for method, found in by_method.items()}

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import product
 
 from engine.report import cells
-from engine.report.cells import known
 from engine.report.document import Block, Cell, Chart, Table
 from engine.report.figures.interval_plot import PlotRow, interval_views
 from engine.report.figures.plots import chart_of
@@ -28,8 +27,8 @@ def _forest(model: Model, sites: list[SiteRow]) -> Chart:
     for term, members in grouped(sites, "term").items():
         heaviest, rows = cells.largest(row["weight"] for row in members) or 1, []
         for site, at_site in grouped(members, "site").items():
-            imputed = any(known(row["estimate"]) and not row["measured"] for row in at_site)
-            sizes = (0.5 + 1.3 * row["weight"] / heaviest if known(row["weight"]) else 0.5 for row in at_site)
+            imputed = any(cells.known(row["estimate"]) and not row["measured"] for row in at_site)
+            sizes = (0.5 + 1.3 * row["weight"] / heaviest if cells.known(row["weight"]) else 0.5 for row in at_site)
             rows.append(PlotRow(f"{site} (imputed)" if imputed else site, list(map(model.point, at_site, sizes))))
         overall = [model.point(row, size=2) for row in model.rows(EstimateRow, term=term)]
         rows.append(PlotRow("Common effect" if model.record.sites == "common" else "Random effects", overall, True))
@@ -69,7 +68,7 @@ def _site_cells(model: Model, row: SiteRow, causes: list[str]) -> list[Cell]:
         size = Cell(f"{cells.count(row['events']).text} / {size.text}", size.value)
     if row["reason"]:
         estimate = Cell(f"{estimate.text} [{causes.index(row['reason']) + 1}]", estimate.value, estimate.parts)
-    return [size, estimate, cells.percent(row["weight"]) if known(row["estimate"]) else cells.ABSENT]
+    return [size, estimate, cells.percent(row["weight"]) if cells.known(row["estimate"]) else cells.ABSENT]
 
 
 def _heterogeneity(model: Model, spread: list[HeterogeneityRow]) -> Table:
@@ -79,7 +78,7 @@ def _heterogeneity(model: Model, spread: list[HeterogeneityRow]) -> Table:
     for row in spread:
         shown = [Cell(f"{row['sites']:.0f} of {row['sites_in_all']:.0f}", row["sites"])]
         shown += [] if alike else [cells.count(row["sites_compared"])]
-        if known(row["q"]):
+        if cells.known(row["q"]):
             tau2 = cells.number(row["tau2"], cells.decimals_for(row["tau2"], 3, digits=1) if row["tau2"] else 0)
             shown += [cells.number(row["q"], 1), cells.p_value(row["p"]), cells.percent(row["i2"], 0), tau2]
         else:

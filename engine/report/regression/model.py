@@ -7,7 +7,7 @@ from engine.record.regression import RegressionRecord
 from engine.report import cells
 from engine.report.document import Cell, TableRow
 from engine.report.figures.interval_plot import Panel, Point
-from engine.report.frames import Row, grouped, indexed, records
+from engine.report.frames import Row, grouped, records
 from engine.report.labels import Labels
 from engine.results import Results
 from engine.tables.common import EstimateRow
@@ -28,7 +28,7 @@ class Model:
         self.key = f"{scale.short}, {scale.name}; CI, confidence interval."
         self.curves = {*record.squares, *record.knots}
         self.scenario = "reference" if results.record.simulated else "observed"
-        self.term_rows: dict[str, TermRow] = indexed(records(results, TermRow), "term")
+        self.term_rows = labels.terms
         compared = [] if results.record.synthesis else [*self.rows(EstimateRow), *self.rows(CrudeRow)]
         self._widths = {term: cells.narrowest(rows, scale.ratio) for term, rows in grouped(compared, "term").items()}
 

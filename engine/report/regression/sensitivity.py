@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from engine.report import cells
-from engine.report.cells import known
 from engine.report.document import Block, Chart, Drawing, Paragraph
 from engine.report.figures.plots import ratio_ticks
 from engine.report.figures.style import BLUE, GREY, RED, SKY, WIDTH, Figure, wrapped
@@ -22,7 +21,7 @@ def tipping_sentences(model: Model) -> Iterator[tuple[str, bool]]:
         if (sensitivity := model.results.record.sensitivity) and row["term"] in model.term_rows:
             shifted = shifted_text(model.results, model.labels, sensitivity)
             opening = f"In a sensitivity analysis of {model.main_effect(row['term'])}, {shifted} were shifted."
-            yield f"{opening} {row['verdict']}", known(row["shift"])
+            yield f"{opening} {row['verdict']}", cells.known(row["shift"])
 
 
 def sensitivity_blocks(model: Model) -> Iterator[Block]:
@@ -54,7 +53,7 @@ def _draw(model: Model, rows: list[SensitivityRow], tipping: float | None, axis:
     axes.fill_between(shifts, lower, upper, color=SKY, alpha=0.3, linewidth=0)
     axes.plot(shifts, estimates, color=BLUE, marker="o")
     axes.axhline(0, color=GREY, linewidth=0.8, linestyle="--")
-    if tipping is not None and known(tipping):
+    if tipping is not None and cells.known(tipping):
         axes.axvline(tipping, color=RED, linestyle=":", label=f"Tipping point, {cells.number(tipping).text}")
         figure.legend(loc="outside upper center")
     axes.set(xlabel=wrapped(axis, 90), ylabel=model.panel().axis)

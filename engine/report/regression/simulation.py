@@ -10,7 +10,6 @@ import numpy as np
 from engine.arrays import Floats
 from engine.regression.terms import INTERCEPT
 from engine.report import cells
-from engine.report.cells import known
 from engine.report.document import Block, Cell, Chart, Drawing, Heading, Table
 from engine.report.figures.interval_plot import Panel, PlotRow, Point, interval_views
 from engine.report.figures.plots import (
@@ -155,7 +154,7 @@ def _draw_distributions(model: Model, term: str, truth: float, runs: list[Perfor
     grid = np.linspace(min(low, truth) - margin, max(high, truth) + margin, 240)
     for run in runs:
         mine = (estimates["scenario"] == run["scenario"]) & (estimates["method"] == run["method"])
-        if known(run["rate"]):
+        if cells.known(run["rate"]):
             mine &= estimates["rate"] == run["rate"]
         if mine.sum() > 1:
             density = _density(estimates["estimate"][mine].to_numpy(), grid)

@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Literal, TypeVar
 
+import pandas as pd
+
 from engine.report import cells
 from engine.report.cells import known
-from engine.report.document import Block, Cell, Chart, Drawing, Heading, Table
+from engine.report.document import Block, Cell, Chart, Drawing, Heading, Table, TableRow
 from engine.report.figures.plots import panels
 from engine.report.figures.style import BLUE, GREY, WIDTH, Figure
 from engine.report.frames import distinct, grouped, indexed, records
@@ -45,7 +47,7 @@ def _over_sites(rows: list[Compared], *columns: str) -> list[Compared]:
         means.append(mean := members[0].copy())
         mean["site"] = "Mean over the sites that observed it"
         for source in _SOURCES:
-            mean[source] = cells.known_mean(row[source] for row in members if known(row["observed"]))
+            mean[source] = pd.Series([row[source] for row in members if known(row["observed"])], dtype=float).mean()
     return means
 
 
@@ -57,17 +59,15 @@ def _draw(scatters: Scatters, figure: Figure) -> None:
         axes.set(xlabel="Observed", ylabel="Synthetic")
 
 
-def _headings(stub: str, sites: list[str]) -> list[Heading | str]:
-    return [stub, *cells.spanning(sites, ("Observed", "Synthetic"))]
-
-
 def _pairs(rows: list[Compared], sites: list[str], cell: Callable[[float], Cell]) -> list[Cell]:
     found = indexed(rows, "site")
     return [cell(found[site][source]) if site in found else cells.ABSENT for site in sites for source in _SOURCES]
 
 
-def _absent(rows: list[Compared]) -> str:
-    return "" if all(known(row["observed"]) for row in rows) else _ABSENT
+def _table(name: str, subject: str, stub: str, compared: list[Compared], rows: list[TableRow], note: str = "") -> Table:
+    headings: list[Heading] = cells.spanning(distinct(compared, "site"), ("Observed", "Synthetic"))
+    absent = "" if all(known(row["observed"]) for row in compared) else _ABSENT
+    return cells.table(name, f"Observed and synthetic {subject}", [stub, *headings], rows, absent, note)
 
 
 def _shares_table(results: Results, labels: Labels, shares: list[SyntheticShareRow]) -> Table:
@@ -78,18 +78,15 @@ def _shares_table(results: Results, labels: Labels, shares: list[SyntheticShareR
         else:
             shown = ["SD" if level == "sd" else "Mean", *_pairs(members, sites, cells.number)]
         rows.append(cells.row(shown, under=labels.variable(name)))
-    title = "Observed and synthetic distributions"
-    return cells.table("synthetic-shares", title, _headings("Variable", sites), rows, _absent(shares))
+    return _table("synthetic-shares", "distributions", "Variable", shares, rows)
 
 
 def _correlations_table(labels: Labels, correlations: list[SyntheticCorrelationRow]) -> Table:
-    sites, pairs = distinct(correlations, "site"), grouped(correlations, "first", "second")
-    footnotes = [_absent(correlations)]
+    sites, pairs, note = distinct(correlations, "site"), grouped(correlations, "first", "second"), ""
     if len(pairs) > _MOST_PAIRS:
-        footnotes.append(f"The {_MOST_PAIRS} of {len(pairs):,} pairs in which the copies differ most from the data.")
+        note = f"The {_MOST_PAIRS} of {len(pairs):,} pairs in which the copies differ most from the data."
         gaps = {pair: cells.largest(abs(row["synthetic"] - row["observed"]) for row in pairs[pair]) for pair in pairs}
         pairs = {pair: pairs[pair] for pair in sorted(pairs, key=lambda pair: -gaps[pair])[:_MOST_PAIRS]}
     number = partial(cells.number, decimals=2)
     rows = [cells.row([" and ".join(map(labels.variable, at)), *_pairs(pairs[at], sites, number)]) for at in pairs]
-    title = "Observed and synthetic correlations"
-    return cells.table("synthetic-correlations", title, _headings("Pair", sites), rows, *footnotes)
+    return _table("synthetic-correlations", "correlations", "Pair", correlations, rows, note)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from engine.findings import Names, Weight
 from engine.report import cells
-from engine.report.cells import known
 from engine.report.document import Block, Cell, Heading, Paragraph
 from engine.report.figures.plots import view_name
 from engine.report.frames import records
@@ -21,7 +20,7 @@ def _place(row: NoteRow, labels: Labels) -> str:
     scenario = "" if row["scenario"] in ("", "observed") else labels.scenario(row["scenario"])
     return view_name(
         scenario,
-        rate_text(row["rate"]) if known(row["rate"]) else "",
+        rate_text(row["rate"]) if cells.known(row["rate"]) else "",
         labels.method(row["method"], marked=False) if row["method"] and row["scenario"] != "reference" else "",
         labels.group(row["group"]),
         labels.variable(row["item"]),

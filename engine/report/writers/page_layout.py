@@ -76,7 +76,7 @@ class TablePart(Table):
 
 
 def table_parts(table: Table) -> list[TablePart]:
-    """The table whole, in smaller type if need be; or else in parts that repeat its stub and its footnotes."""
+    """The table whole, in smaller type if need be; or else in parts that repeat its first column and its footnotes."""
     single, stacked = _column_widths(table), _column_widths(two_lined := _two_lined(table))
     # Two lines to a number double a table's length, so they must halve its parts.
     stack = 2 * len(_shared_out(table, stacked)) <= len(_shared_out(table, single))
@@ -85,7 +85,7 @@ def table_parts(table: Table) -> list[TablePart]:
     chosen = _shared_out(table, needs)
     parts = []
     for number, others in enumerate(chosen, 1):
-        columns = [*range(table.stub), *others]
+        columns = [0, *others]
         scale = min(1, TEXT_WIDTH / sum(least[at] for at in columns))
         widths = _fitted([scale * least[at] for at in columns], [scale * most[at] for at in columns])
         headings = tuple(table.headings[at] for at in columns)
@@ -136,11 +136,11 @@ def _widest(text: str, font: str) -> float:
 
 
 def _shared_out(table: Table, widths: Sequence[tuple[float, float]]) -> list[list[int]]:
-    """The columns after the stub, in the fewest parts and about evenly."""
+    """The columns after the first, in the fewest parts and about evenly."""
     least = [width for width, _ in widths]
-    room = TEXT_WIDTH / _SMALLEST_SCALE - sum(least[: table.stub])
+    room = TEXT_WIDTH / _SMALLEST_SCALE - least[0]
     runs: list[list[int]] = []  # columns that stay together
-    for spanner, columns in groupby(range(table.stub, len(least)), lambda at: table.headings[at].spanner):
+    for spanner, columns in groupby(range(1, len(least)), lambda at: table.headings[at].spanner):
         run = list(columns)
         runs += [run] if spanner and sum(least[at] for at in run) <= room else [[at] for at in run]
 

@@ -13,7 +13,7 @@ from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
-from engine.report.document import Block, Chart, Paragraph, Pictures, Report, Table
+from engine.report.document import Block, Paragraph, Pictures, Report, Table
 from engine.report.figures.style import BLUE, GREY, INK, RED, RULE
 from engine.report.safe_text import printable
 from engine.report.writers import page_layout as page
@@ -128,30 +128,22 @@ def _height(flowables: list[platypus.Flowable]) -> float:
     return sum(f.wrap(TEXT_WIDTH, _TEXT_HEIGHT)[1] + f.getSpaceBefore() + f.getSpaceAfter() for f in flowables)
 
 
-def _pieces(block: Block, pictures: Pictures, leads: bool) -> list[Piece]:
-    match block:
-        case Paragraph():
-            return [(30, [_text(block.text, block.role)])]
-        case Table():
-            return [_table_piece(part, leads) for part in page.table_parts(block)]
-        case Chart():
-            return [_figure_piece(block, view, pictures[block.name, view]) for view in block.printed_views]
-
-
-def _figure_piece(chart: Chart, view: str, picture: bytes) -> Piece:
-    drawing, title = chart.views[view], chart.view_title(view)
-    heading, caption = _text(title, "caption"), _text(chart.caption, "footnote")
-    words = _height([heading, caption])
-    scale = min(72, TEXT_WIDTH / drawing.width, max(_TEXT_HEIGHT - words - 45, 200) / drawing.height)
-    image = _Picture(picture, drawing.width * scale, drawing.height * scale, _height([caption]))
-    least = words + _SMALLEST_FIGURE * drawing.height * scale
-    return least, [_Bookmark(title, 1), heading, image, caption]
-
-
-def _table_piece(part: TablePart, leads: bool) -> Piece:
-    heading, table = _text(part.title, "caption"), _table(part)
-    whole, kept_whole = _height([heading, table]), _LEADING_KEPT_WHOLE if leads else _KEPT_WHOLE
-    return (whole if whole <= kept_whole else _LEAST_START), [_Bookmark(part.title, 1), heading, table]
+def _pieces(block: Block, pictures: Pictures, leads: bool) -> Iterator[Piece]:
+    if isinstance(block, Paragraph):
+        yield 30, [_text(block.text, block.role)]
+    elif isinstance(block, Table):
+        for part in page.table_parts(block):
+            flowables = [_Bookmark(part.title, 1), _text(part.title, "caption"), _table(part)]
+            whole, kept_whole = _height(flowables[1:]), _LEADING_KEPT_WHOLE if leads else _KEPT_WHOLE
+            yield (whole if whole <= kept_whole else _LEAST_START), flowables
+    else:
+        for view, drawing in block.printed_views.items():
+            heading, caption = _text(title := block.view_title(view), "caption"), _text(block.caption, "footnote")
+            words = _height([heading, caption])
+            scale = min(72, TEXT_WIDTH / drawing.width, max(_TEXT_HEIGHT - words - 45, 200) / drawing.height)
+            width, height = drawing.width * scale, drawing.height * scale
+            image = _Picture(pictures[block.name, view], width, height, _height([caption]))
+            yield words + _SMALLEST_FIGURE * height, [_Bookmark(title, 1), heading, image, caption]
 
 
 def _table(part: TablePart) -> platypus.Table:

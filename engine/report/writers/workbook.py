@@ -17,7 +17,7 @@ from engine.report.cells import EMPTY, known
 from engine.report.document import Cell, Heading, Paragraph, Pictures, Report, Table, TableRow
 from engine.report.figures.style import BLUE
 from engine.report.safe_text import printable
-from engine.report.writers.boxes import header_boxes
+from engine.report.writers.boxes import header_boxes, row_boxes
 from engine.report.writers.clipboard import is_number
 from engine.report.writers.tables_csv import data_tables
 from engine.results import Results
@@ -128,16 +128,15 @@ def _write_table(book: _Book, sheet: Worksheet, table: Table) -> None:
     sheet.set_row(2, _row_height([heading.text for heading in table.headings], widths))
     for line, row in enumerate(table.rows, 3):
         sheet.set_row(line, _row_height([cell.text for cell in row.cells], widths))
-        first = {"bold": row.role == "group", "indent": int(row.role == "level")}
-        for at, (cell, heading) in enumerate(zip(row.cells, table.headings, strict=True)):
-            if known(cell.value) and (number_format := _number_format(cell)):
-                sheet.write_number(line, at, cell.value, book.look(num_format=number_format, valign="top"))
-            elif cell.text:
-                look = {"align": heading.align, "valign": "top", "text_wrap": True, **({} if at else first)}
-                book.put(sheet, line, at, cell.text, **look)
+        for box in row_boxes(table, row):
+            if known(box.cell.value) and (pattern := _number_format(box.cell)):
+                sheet.write_number(line, box.column, box.cell.value, book.look(num_format=pattern, valign="top"))
+            elif box.cell.text:
+                look = {"align": box.align, "valign": "top", "bold": box.bold, "indent": int(box.role == "level")}
+                book.put(sheet, line, box.column, box.cell.text, text_wrap=True, **look)
     for line, footnote in enumerate(table.footnotes, len(table.rows) + 4):
         book.put(sheet, line, 0, footnote, font_size=9)
-    sheet.freeze_panes(3, table.stub)
+    sheet.freeze_panes(3, 1)
     sheet.repeat_rows(1, 2)
     sheet.fit_to_pages(1, 0)
 
