@@ -16,7 +16,7 @@ from engine.sample.sample import Sample
 from engine.study.methods import Imputing, Method, NoImputation
 from engine.study.simulation import Amputation
 from engine.study.study import Study
-from engine.tables.places import Place
+from engine.tables.common import Place
 
 OBSERVED, REFERENCE = "observed", "reference"
 TASK_SECONDS = 0.25  # shorter jobs travel together

@@ -3,7 +3,39 @@
 from typing import NotRequired, Self, TypedDict
 
 from engine.findings import Wording
-from engine.tables.places import InAnalysis, InGroup, InJob, InScenario, Place
+
+
+class InAnalysis(TypedDict, total=False):
+    """Where a row belongs. The run fills these columns in, so the code that makes a row leaves them out."""
+
+    analysis: str
+
+
+class InGroup(InAnalysis, total=False):
+    group: str
+
+
+class InMethod(InAnalysis, total=False):
+    method: str
+    group: str
+
+
+class InScenario(InAnalysis, total=False):
+    scenario: str
+    rate: float
+
+
+class InJob(InScenario, total=False):
+    method: str
+    group: str
+    item: str
+
+
+class Place(InScenario, total=False):
+    method: str
+    repetition: int
+    group: str
+    item: str
 
 
 class WordedReason(str):

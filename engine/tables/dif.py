@@ -1,7 +1,6 @@
 """The tables of a test for item bias."""
 
-from engine.tables.common import Inference
-from engine.tables.places import InGroup, Place
+from engine.tables.common import Inference, InGroup, Place
 
 
 class ComparisonRow(InGroup):

@@ -1,6 +1,6 @@
 """The tables on the imputation of observed data."""
 
-from engine.tables.places import InMethod
+from engine.tables.common import InMethod
 
 
 class ImputationModelRow(InMethod):

@@ -2,8 +2,7 @@
 
 from typing import TypedDict
 
-from engine.tables.common import EstimateRow, Inference, Interval
-from engine.tables.places import InGroup, InMethod, Place
+from engine.tables.common import EstimateRow, Inference, InGroup, InMethod, Interval, Place
 
 
 class TermColumns(TypedDict):

@@ -2,7 +2,7 @@
 
 from typing import NotRequired, TypedDict
 
-from engine.tables.places import InGroup, InJob, InScenario
+from engine.tables.common import InGroup, InJob, InScenario
 
 
 class SummaryRow(InJob):

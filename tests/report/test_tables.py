@@ -9,7 +9,7 @@ from pandas.api import types
 
 from engine.run.archive import load_results
 from engine.tables import COLUMNS, ROW_TYPES
-from engine.tables.places import Place
+from engine.tables.common import Place
 from tests.report import runs
 
 ROOT = Path(__file__).parents[2]
