@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor
@@ -16,25 +15,12 @@ from engine.sample.sites import missing_by_site
 from engine.study.study import Study
 from gui.forms.editor import percent
 from gui.forms.live import Live
-from gui.forms.tables import LEFT, CellModel, CellTable, Index, Role
+from gui.forms.tables import CENTRE, LEFT, Cell, Cells, CellTable
 from gui.project.state import StudyState
-from gui.widgets.layout import tooltip
 from gui.widgets.theme import colours
 
 MEASURED_ROWS, MEASURED_COLUMNS = 12, 60  # the rest keep the default width, so that any file shows at once
 WIDEST = 240
-
-
-class _Preview(CellModel):
-    source: Source | None = None
-
-    def text(self, row: int, column: int) -> str:
-        return self.source.cell_text(row, column) if self.source else ""
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        if role == Role.ToolTipRole and orientation == Qt.Orientation.Horizontal and self.source:
-            return tooltip(self.source.labels.get(self.headings[section], self.headings[section]))
-        return super().headerData(section, orientation, role)
 
 
 class _RowNames(QHeaderView):
@@ -47,8 +33,8 @@ class _RowNames(QHeaderView):
 
 
 class _Sized(CellTable):
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
+    def __init__(self, name: str, cell: Cells, alignment: Qt.AlignmentFlag) -> None:
+        super().__init__(name, cell, lambda column: alignment)
         self._row_names = _RowNames(Qt.Orientation.Vertical, self)
         self._row_names.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self._row_names.setDefaultSectionSize(self.verticalHeader().defaultSectionSize())
@@ -58,31 +44,34 @@ class _Sized(CellTable):
         self.horizontalHeader().setDefaultSectionSize(130)
         self.verticalHeader().show()
 
-    def fit_columns(self, cells: CellModel, longest_row_name: str) -> None:
-        width = self.fontMetrics().horizontalAdvance
+    def fit_columns(self, longest_row_name: str) -> None:
+        cells, width = self.cells, self.fontMetrics().horizontalAdvance
         self._row_names.room = min(width(longest_row_name) + 24, WIDEST)
         self.updateGeometries()
         for column in range(min(len(cells.headings), MEASURED_COLUMNS)):
-            widths = [width(cells.text(row, column)[:60]) for row in range(min(cells.rows, MEASURED_ROWS))]
+            widths = [width(cells.cell(row, column).text[:60]) for row in range(min(cells.rows, MEASURED_ROWS))]
             heading = max(map(width, cells.headings[column].split("\n"))) * 1.12  # it is bold
             self.setColumnWidth(column, min(round(max([heading, *widths])) + 24, WIDEST))
 
 
 class Preview(_Sized, Live):
     def __init__(self, state: StudyState) -> None:
-        super().__init__("Preview of the data")
-        self._state, self._cells = state, _Preview(self)
-        self.setModel(self._cells)
+        super().__init__("Preview of the data", self._cell, LEFT)
+        self._state = state
+        self._source: Source | None = None
         self.setAlternatingRowColors(True)
 
+    def _cell(self, row: int, column: int) -> Cell:
+        return Cell(self._source.cell_text(row, column) if self._source else "")
+
     def refresh(self) -> None:
-        source = self._state.source
-        if source is not self._cells.source:
-            self._cells.reshape(0, ())
-            self._cells.source = source
+        if (source := self._state.source) is not self._source:
+            self.cells.reshape(0, ())
+            self._source = source
             if source:
-                self._cells.reshape(source.rows, source.names)
-                self.fit_columns(self._cells, f"{source.rows:,}")
+                self.cells.tips = [source.labels.get(name, name) for name in source.names]
+                self.cells.reshape(source.rows, source.names)
+                self.fit_columns(f"{source.rows:,}")
 
 
 @dataclass(frozen=True)
@@ -108,48 +97,24 @@ def gaps_by_site(study: Study, cohort: Cohort) -> Gaps | None:
     return Gaps(sites, sorted(shares.items(), key=lambda entry: (1 not in entry[1], not any(entry[1]))))
 
 
-class _Map(CellModel):
-    gaps = Gaps({}, [])
-
-    def _share(self, row: int, column: int) -> float:
-        return self.gaps.shares[row][1][column]
-
-    def text(self, row: int, column: int) -> str:
-        share = self._share(row, column)
-        return "all missing" if share == 1 else percent(share) if share else "–"
-
-    def ink(self, row: int, column: int) -> str:
-        share = self._share(row, column)
-        return "attention" if share == 1 else "text" if share else "faint"
-
-    def alignment(self, column: int) -> Qt.AlignmentFlag:
-        return Qt.AlignmentFlag.AlignCenter
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        """The names stay in sight while the sites scroll."""
-        if orientation == Qt.Orientation.Vertical and role in (Role.DisplayRole, Role.TextAlignmentRole):
-            return self.gaps.shares[section][0] if role == Role.DisplayRole else LEFT
-        return super().headerData(section, orientation, role)
-
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        if role == Role.BackgroundRole and (share := self._share(index.row(), index.column())):
-            colour = QColor(colours().attention_tint if share == 1 else colours().accent)
-            colour.setAlphaF(1 if share == 1 else 0.06 + 0.4 * share)
-            return colour
-        return super().data(index, role)
-
-
 class SiteMap(_Sized, Live):
     def __init__(self, gaps: Callable[[], Gaps | None]) -> None:
-        super().__init__("Share missing of each variable at each site")
-        self._gaps, self._cells = gaps, _Map(self)
-        self.setModel(self._cells)
+        super().__init__("Share missing of each variable at each site", self._cell, CENTRE)
+        self._gaps, self._shown = gaps, Gaps({}, [])
         self.setShowGrid(True)
 
+    def _cell(self, row: int, column: int) -> Cell:
+        share = self._shown.shares[row][1][column]
+        if share == 1:
+            return Cell("all missing", "attention", QColor(colours().attention_tint))
+        ground = QColor(colours().accent)
+        ground.setAlphaF(0.06 + 0.4 * share)
+        return Cell(percent(share), ground=ground) if share else Cell("–", "faint")
+
     def refresh(self) -> None:
-        if (gaps := self._gaps()) and gaps is not self._cells.gaps:
-            self._cells.reshape(0, ())
-            self._cells.gaps = gaps
-            sites = (f"{site}\n{rows:,} rows" for site, rows in gaps.sites.items())
-            self._cells.reshape(len(gaps.shares), list(sites))
-            self.fit_columns(self._cells, max((name for name, _ in gaps.shares), key=len, default=""))
+        if (gaps := self._gaps()) and gaps is not self._shown:
+            self.cells.reshape(0, ())
+            self._shown = gaps
+            self.cells.row_names = [name for name, _ in gaps.shares]  # they stay in sight while the sites scroll
+            self.cells.reshape(len(gaps.shares), [f"{site}\n{rows:,} rows" for site, rows in gaps.sites.items()])
+            self.fit_columns(max(self.cells.row_names, key=len, default=""))

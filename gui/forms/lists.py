@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QApplication, QHeaderView, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit, QSizePolicy, QWidget
 
 from engine.wording import listed
 from gui.forms.editor import Option, Options, Setting, option_text
 from gui.forms.live import Live, Text, text_of
-from gui.forms.tables import CellTable, Index, NamesAndFacts, Role
+from gui.forms.tables import Cell, CellTable, NamesAndFacts
 from gui.widgets.dropdown import Dropdown
 from gui.widgets.layout import button, column, label, row, tooltip
 
@@ -33,11 +33,8 @@ class SearchBox(QLineEdit):
     """The down arrow goes on to the list."""
 
     def __init__(self, table: CellTable) -> None:
-        super().__init__()
+        super().__init__(placeholderText="Search by name or label", clearButtonEnabled=True)
         self._table = table
-        self.setPlaceholderText("Search by name or label")
-        self.setAccessibleName("Search")
-        self.setClearButtonEnabled(True)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Key.Key_Down:
@@ -47,24 +44,7 @@ class SearchBox(QLineEdit):
             super().keyPressEvent(event)
 
 
-class _Listed(NamesAndFacts):
-    def __init__(self, parent: QObject, facts: Facts, ticks: bool) -> None:
-        super().__init__(parent)
-        self.options: Sequence[Option] = ()
-        self.ticked: set[Any] = set()
-        self._facts, self._ticks = facts, ticks
-
-    def text(self, row: int, column: int) -> str:
-        option = self.options[row]
-        return option_text(option) if column == 0 else self._facts(option.value) if option.value else ""
-
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        if role == Role.CheckStateRole and self._ticks and index.column() == 0:
-            return Qt.CheckState.Checked if self.options[index.row()].value in self.ticked else Qt.CheckState.Unchecked
-        return super().data(index, role)
-
-
-class _Rows(CellTable):
+class _Rows(NamesAndFacts):
     """A click anywhere on a row, Space or Enter chooses it; with Shift, every row since the last one."""
 
     chosen = Signal(int, int)
@@ -105,31 +85,30 @@ class Checklist(QWidget, Live):
 
     def __init__(self, setting: Setting, options: Options, facts: Facts | None = None, many: bool = True) -> None:
         super().__init__()
-        self._setting, self._options, self._many = setting, options, many
-        self.table = _Rows()
-        self._cells = _Listed(self, facts or (lambda value: ""), many)
+        self._setting, self._options, self._facts, self._many = setting, options, facts, many
+        self._listed: Sequence[Option] = ()
+        self._ticked: dict[Any, None] = {}  # a set that keeps its order
+        self.table = _Rows("", self._cell)
+        self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.table.setMinimumHeight(self.table.height_for(FEWEST_ROWS))
         self.search = SearchBox(self.table)
         self.summary = label(wrap=False)
         self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._all = button("All", lambda: self._set(self._cells.options, True), "link")
-        self._none = button("None", lambda: self._set(self._cells.options, False), "link")
-        self._arrange()
+        self._all = button("All", lambda: self._set(self._listed, True), "link")
+        self._none = button("None", lambda: self._set(self._listed, False), "link")
+        self.setProperty("tall", True)
+        foot = [row(self.summary, self._all, self._none, spacing=2, shares=(1,))] if many else []
+        self.setLayout(column(self.search, self.table, *foot, spacing=4))
         self.table.chosen.connect(self._choose)
         self.search.textChanged.connect(self.refresh)
-        self.search.returnPressed.connect(self._choose_first)
+        self.search.returnPressed.connect(lambda: self._listed and self._choose(0, 0))
 
-    def _arrange(self) -> None:
-        self._cells.reshape(0, ("Name", "About"))
-        self.table.setModel(self._cells)
-        header = self.table.horizontalHeader()
-        header.hide()
-        header.setMinimumSectionSize(0)
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.table.setMinimumHeight(self.table.height_for(FEWEST_ROWS))
-        self.setProperty("tall", True)
-        foot = [row(self.summary, self._all, self._none, spacing=2, shares=(1,))] if self._many else []
-        self.setLayout(column(self.search, self.table, *foot, spacing=4))
+    def _cell(self, row: int, column: int) -> Cell:
+        option = self._listed[row]
+        if column:
+            return Cell(self._facts(option.value) if self._facts and option.value else "", "muted")
+        tick = Qt.CheckState.Checked if option.value in self._ticked else Qt.CheckState.Unchecked
+        return Cell(option_text(option), tick=tick if self._many else None)
 
     def setAccessibleName(self, name: str) -> None:
         super().setAccessibleName(name)
@@ -141,23 +120,20 @@ class Checklist(QWidget, Live):
     def setAccessibleDescription(self, description: str) -> None:
         self.table.setAccessibleDescription(description)
 
-    def _ticked(self) -> tuple[Any, ...]:
-        return tuple(self._setting.get() or ()) if self._many else ()
-
     def refresh(self) -> None:
-        options, ticked = self._options(), self._ticked()
+        options = self._options()
+        self._ticked = dict.fromkeys(self._setting.get() or ()) if self._many else {}
         known = {option.value for option in options}
-        strays = [Option(value, str(value)) for value in ticked if value not in known]
+        strays = [Option(value, str(value)) for value in self._ticked if value not in known]
         self.search.setVisible(len(options) >= SEARCH_FROM or bool(self.search.text()))
-        self._cells.options = matching([*strays, *options], self.search.text())
-        self._cells.ticked = set(ticked)
-        self._cells.reshape(len(self._cells.options), self._cells.headings)
+        self._listed = matching([*strays, *options], self.search.text())
+        self.table.cells.reshape(len(self._listed), self.table.cells.headings)
         self._fit()
 
     def _fit(self) -> None:
         """Names come first: the facts give way in a narrow list."""
-        metrics, ticked = self.table.fontMetrics(), self._ticked()
-        texts = (self._cells.text(index, 1) for index in range(min(self._cells.rows, 30)))
+        metrics, ticked = self.table.fontMetrics(), self._ticked
+        texts = (self._cell(index, 1).text for index in range(min(len(self._listed), 30)))
         wanted = max((metrics.horizontalAdvance(text) + 22 for text in texts if text), default=0)
         self.table.setColumnWidth(1, wanted if self.width() - wanted > NAME_ROOM else 0)
         summary = f"{len(ticked):,} ticked: {listed(ticked, most=30)}" if ticked else "None ticked"
@@ -169,22 +145,18 @@ class Checklist(QWidget, Live):
         self._fit()
 
     def go_to(self, value: object) -> None:
-        self.table.selectRow(next((at for at, each in enumerate(self._cells.options) if each.value == value), 0))
-
-    def _choose_first(self) -> None:
-        if self._cells.options:
-            self._choose(0, 0)
+        self.table.selectRow(next((at for at, each in enumerate(self._listed) if each.value == value), 0))
 
     def _choose(self, row: int, since: int) -> None:
-        option = self._cells.options[row]
+        option = self._listed[row]
         if self._many:
-            run = self._cells.options[min(row, since) : max(row, since) + 1]
-            self._set(run, option.value not in self._cells.ticked)
+            run = self._listed[min(row, since) : max(row, since) + 1]
+            self._set(run, option.value not in self._ticked)
         else:
             self._setting.put(option.value)
 
     def _set(self, options: Sequence[Option], tick: bool) -> None:
-        values, ticked = dict.fromkeys(option.value for option in options), dict.fromkeys(self._ticked())
+        values, ticked = dict.fromkeys(option.value for option in options), self._ticked
         self._setting.put(tuple(ticked | values) if tick else tuple(each for each in ticked if each not in values))
 
 
@@ -204,7 +176,6 @@ class Picker(Dropdown, Live):
         super().__init__()
         self._word = word
         self._setting, self._options, self._facts, self._many, self._empty = setting, options, facts, many, empty
-        self._popup: QWidget | None = None
         self.list: Checklist | None = None
         self.addItem("")
 
@@ -231,17 +202,16 @@ class Picker(Dropdown, Live):
             self._setting.put(value)
 
     def showPopup(self) -> None:
-        if not self._popup or not self.list:
+        if not self.list:
             self.list = Checklist(Setting(self._setting.get, self._put), self._listed, self._facts, self._many)
-            self._popup = QWidget(self, Qt.WindowType.Popup)
-            self._popup.setObjectName("picker")
-            self._popup.setAttribute(Qt.WidgetAttribute.WA_NoMouseReplay)
-            self._popup.setLayout(column(self.list, margins=(6, 6, 6, 6)))
+            popup = QWidget(self, Qt.WindowType.Popup, objectName="picker")
+            popup.setAttribute(Qt.WidgetAttribute.WA_NoMouseReplay)
+            popup.setLayout(column(self.list, margins=(6, 6, 6, 6)))
         self.list.setAccessibleName(self.accessibleName())
         self.list.search.clear()
         self.list.refresh()
         self.list.table.setFixedHeight(self.list.table.height_for(min(max(len(self._listed()), 1), 11)))
-        self._place(self._popup)
+        self._place(self.list.window())
         self.list.go_to(self._setting.get())
         (self.list.table if self.list.search.isHidden() else self.list.search).setFocus()
 
@@ -255,8 +225,8 @@ class Picker(Dropdown, Live):
         popup.show()
 
     def hidePopup(self) -> None:
-        if self._popup:
-            self._popup.hide()
+        if self.list:
+            self.list.window().hide()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         shortcut = event.modifiers() & (Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier)

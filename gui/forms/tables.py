@@ -1,7 +1,8 @@
 """Tables whose cells are worked out only when they come into view."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 from PySide6.QtGui import QColor
@@ -15,19 +16,33 @@ Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 ROOT = QModelIndex()
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+CENTRE = Qt.AlignmentFlag.AlignCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
-class CellModel(QAbstractTableModel):
-    """Subclasses give `text`, and may colour a cell with a name from the theme."""
+class Cell(NamedTuple):
+    text: str
+    ink: str = "text"  # a colour of the theme
+    ground: QColor | None = None
+    tick: Qt.CheckState | None = None
 
-    def __init__(self, parent: QObject) -> None:
+
+Cells = Callable[[int, int], Cell]  # by row and column
+Alignment = Callable[[int], Qt.AlignmentFlag]  # by column
+
+
+class CellModel(QAbstractTableModel):
+    def __init__(self, parent: QObject, cell: Cells, alignment: Alignment) -> None:
         super().__init__(parent)
+        self.cell, self._alignment = lru_cache(1)(cell), alignment  # Qt asks about a cell once for each role
         self.rows = 0
         self.headings: Sequence[str] = ()
+        self.tips: Sequence[str] = ()  # of the headings
+        self.row_names: Sequence[str] = ()  # in place of numbers
 
     def reshape(self, rows: int, headings: Sequence[str]) -> None:
         """With the shape unchanged, the view keeps its place and its selection."""
+        self.cell.cache_clear()
         if (rows, len(headings)) != (self.rows, len(self.headings)):
             self.beginResetModel()
             self.rows, self.headings = rows, headings
@@ -37,15 +52,6 @@ class CellModel(QAbstractTableModel):
             self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(headings) - 1)
             self.dataChanged.emit(self.index(0, 0), self.index(rows - 1, len(headings) - 1))
 
-    def text(self, row: int, column: int) -> str:
-        raise NotImplementedError
-
-    def ink(self, row: int, column: int) -> str:
-        return "text"
-
-    def alignment(self, column: int) -> Qt.AlignmentFlag:
-        return LEFT
-
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else self.rows
 
@@ -53,30 +59,34 @@ class CellModel(QAbstractTableModel):
         return 0 if parent.isValid() else len(self.headings)
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        if role == Role.DisplayRole:
-            return self.text(index.row(), index.column())
+        cell = self.cell(index.row(), index.column())
         if role == Role.ToolTipRole:
-            return tooltip(self.text(index.row(), index.column()))
+            return tooltip(cell.text)
         if role == Role.ForegroundRole:
-            return QColor(getattr(colours(), self.ink(index.row(), index.column())))
-        return self.alignment(index.column()) if role == Role.TextAlignmentRole else None
+            return QColor(getattr(colours(), cell.ink))
+        if role == Role.TextAlignmentRole:
+            return self._alignment(index.column())
+        if role == Role.DisplayRole:
+            return cell.text
+        return cell.ground if role == Role.BackgroundRole else cell.tick if role == Role.CheckStateRole else None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        across = orientation == Qt.Orientation.Horizontal
-        if role == Role.DisplayRole:
-            return "".join(self.headings[section : section + 1]) if across else f"{section + 1:,}"
-        if role == Role.TextAlignmentRole:
-            return self.alignment(section) if across else RIGHT
-        return None
+        if orientation == Qt.Orientation.Vertical:
+            text, side = (self.row_names[section], LEFT) if self.row_names else (f"{section + 1:,}", RIGHT)
+        elif role == Role.ToolTipRole and self.tips:
+            return tooltip(self.tips[section])
+        else:
+            text, side = "".join(self.headings[section : section + 1]), self._alignment(section)
+        return text if role == Role.DisplayRole else side if role == Role.TextAlignmentRole else None
 
 
 class CellTable(QTableView):
-    def __init__(self, name: str = "") -> None:
-        super().__init__()
+    def __init__(self, name: str, cell: Cells, alignment: Alignment = lambda column: LEFT) -> None:
+        super().__init__(showGrid=False, wordWrap=False)
+        self.cells = CellModel(self, cell, alignment)
+        self.setModel(self.cells)
         self.setAccessibleName(name)
         self.setObjectName("cells")
-        self.setShowGrid(False)
-        self.setWordWrap(False)
         self.setTabKeyNavigation(False)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
@@ -93,32 +103,24 @@ class CellTable(QTableView):
         return above + rows * self.verticalHeader().defaultSectionSize() + 2 * self.frameWidth() + 2
 
 
-class NamesAndFacts(CellModel):
-    """Two columns, of which the second stays in the background."""
+class NamesAndFacts(CellTable):
+    """Two columns without headings, of which the first takes the spare room."""
 
-    def ink(self, row: int, column: int) -> str:
-        return "muted" if column else "text"
-
-    def alignment(self, column: int) -> Qt.AlignmentFlag:
-        return RIGHT if column else LEFT
-
-
-class _Texts(CellModel):
-    cells: Sequence[Sequence[str]] = ()
-
-    def text(self, row: int, column: int) -> str:
-        return self.cells[row][column]
+    def __init__(self, name: str, cell: Cells) -> None:
+        super().__init__(name, cell, lambda column: RIGHT if column else LEFT)
+        self.cells.reshape(0, ("Name", "About"))
+        self.horizontalHeader().hide()
+        self.horizontalHeader().setMinimumSectionSize(0)
+        self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
 
 
 class TextTable(CellTable, Live):
     """Rows to read, as tall as they need up to `tallest`. The first row of `content` holds the headings."""
 
     def __init__(self, name: str, content: Callable[[], Sequence[Sequence[str]]], tallest: int = 8) -> None:
-        super().__init__(name)
+        super().__init__(name, lambda row, column: Cell(self._shown[row + 1][column]))
         self._content, self._tallest = content, tallest
-        self._shown: object = None
-        self._cells = _Texts(self)
-        self.setModel(self._cells)
+        self._shown: Sequence[Sequence[str]] = ()
         self.setAlternatingRowColors(True)
         self.horizontalHeader().setStretchLastSection(True)
 
@@ -126,8 +128,8 @@ class TextTable(CellTable, Live):
         content = self._content()
         self.setVisible(len(content) > 1)
         if len(content) > 1 and content != self._shown:
-            self._shown, self._cells.cells = content, content[1:]
-            self._cells.reshape(len(content) - 1, content[0])
+            self._shown = content
+            self.cells.reshape(len(content) - 1, content[0])
             self.resizeColumnsToContents()
             for index in range(len(content[0]) - 1):
                 self.setColumnWidth(index, min(self.columnWidth(index) + 20, 320))

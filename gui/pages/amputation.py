@@ -47,8 +47,7 @@ class AmputationPage(FormPage):
     title = "Remove values on purpose"
     intro = "Lacuna deletes values from a copy of the data, handles the gaps, and sees how far the result moves."
 
-    def __init__(self, state: StudyState) -> None:
-        super().__init__(state)
+    def build(self) -> None:
         editor = self.editor
         self._preview = self.consequence(_relevant, _preview)
         repetitions = Ask(
@@ -60,10 +59,9 @@ class AmputationPage(FormPage):
         self.add(
             Entries(editor, ("amputations",), partial(_scenario, editor, self._rows)),
             adder("Add a scenario", self._add),
-            Shown(lambda: not state.study.synthesis, Fields(repetitions)),
+            Shown(lambda: not self.state.study.synthesis, Fields(repetitions)),
             Shown(self._rows, Card("Who will lose values").holding(losses)),
         )
-        self.body.addStretch(1)
 
     def _rows(self) -> list[AmputationRow]:
         return self._preview.value or []

@@ -18,7 +18,6 @@ from gui.forms.preview_study import analysis_alone
 from gui.forms.regression import Rows, count_rows, regression_form
 from gui.forms.repeating import Repeater
 from gui.pages.form_page import FormPage
-from gui.project.state import StudyState
 from gui.widgets.layout import label, row
 
 ANALYSES = {"dif": "Item bias (DIF)", "regression": "A regression"}
@@ -37,21 +36,20 @@ class AnalysisPage(FormPage):
     step = "analysis"
     title = "Choose the analysis"
 
-    def __init__(self, state: StudyState) -> None:
-        super().__init__(state)
+    def build(self) -> None:
         rows = self.consequence(analysis_alone, _rows)
         categories = self.consequence(analysis_alone, preview_categories)
         forms: dict[str, Callable[[], QWidget]] = {
             "regression": lambda: regression_form(self.editor, lambda: rows.value),
             "dif": lambda: dif_form(self.editor, lambda: categories.value or ()),
         }
-        kind = Setting(self._kind, lambda kind: state.replace(with_analysis(state.study, kind)))
+        kind = Setting(self._kind, lambda kind: self.state.replace(with_analysis(self.state.study, kind)))
         title = "Result to put to the test"
         choice = named(Choice(kind, fixed(ANALYSES)), title)
         choice.setMinimumWidth(200)
         chooser = row(label(title, "strong", wrap=False), choice, None)
         self.body.addWidget(Says(self._which_of_several, "consequence"))
-        self.body.addWidget(Shown(lambda: state.task == "stress_test" or self._misfit(), chooser))
+        self.body.addWidget(Shown(lambda: self.state.task == "stress_test" or self._misfit(), chooser))
         self.body.addWidget(Repeater(lambda: [self._kind()], lambda kind: forms[kind]()), 1)
 
     def _kind(self) -> str:

@@ -22,7 +22,6 @@ from gui.forms.reading import people_form, reading_form, reading_summary, sheet_
 from gui.forms.repeating import Repeater
 from gui.pages.form_page import FormPage
 from gui.project.filing import STUDY_SUFFIXES
-from gui.project.state import StudyState
 from gui.widgets.dialogs import choose_files
 from gui.widgets.layout import Card, button, column, label, row
 
@@ -37,8 +36,7 @@ class DataPage(FormPage):
 
     _dropped = Signal(list)
 
-    def __init__(self, state: StudyState) -> None:
-        super().__init__(state)
+    def build(self) -> None:
         self.setAcceptDrops(True)
         self._dropped.connect(self.take_files)
         self._gaps = self.consequence(lambda study: Study(data=study.data, variables=study.variables), gaps_by_site)
@@ -47,12 +45,12 @@ class DataPage(FormPage):
         self._tabs.setFocusProxy(None)  # type: ignore[arg-type]  # or Tab would stick on the hidden bar
         self._tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._tabs.tabBar().setAccessibleName("Views of the data")
-        self._tabs.addTab(Preview(state), "Preview")
+        self._tabs.addTab(Preview(self.state), "Preview")
         self._tabs.addTab(
             stack(Says(self._unmeasured), SiteMap(lambda: self._gaps.value), spacing=6), "Missing by site"
         )
         self.body.addWidget(Shown(lambda: not self._chosen(), self._invitation()), 1)
-        opened = Fields(stack(Shown(lambda: state.source, self._tabs)), self._settings(), shares=(2, 1))
+        opened = Fields(stack(Shown(lambda: self.state.source, self._tabs)), self._settings(), shares=(2, 1))
         self.body.addWidget(Shown(self._chosen, self._files()))
         self.body.addWidget(Shown(self._chosen, opened), 1)
 

@@ -15,9 +15,8 @@ from engine.report.export import FORMATS, export, planned_files
 from engine.run.progress import Cancelled
 from engine.wording import counted, listed, quoted
 from gui.pages.export_people import PeopleCard
-from gui.pages.project_page import FinishedPage
-from gui.project.filing import Filing, file_name
-from gui.project.project import Project
+from gui.pages.page import FinishedPage
+from gui.project.filing import file_name
 from gui.runtime.worker import Worker
 from gui.views.chart import DRAWING
 from gui.widgets.dialogs import CANCEL, ask, choose_folder, tell
@@ -41,13 +40,14 @@ class ExportPage(FinishedPage):
 
     _progressed = Signal(float, str)
 
-    def __init__(self, project: Project, filing: Filing) -> None:
-        super().__init__(project, filing)
+    def build(self) -> None:
+        super().build()
         self._worker = Worker(self)
         self._worker.busy_changed.connect(self.update_if_shown)
         self._stop = Event()
         self._written: Path | None = None
         self._reported: object = None
+        project, filing = self.project, self.filing
         keep = Card("Keep your work", "Saved results open again without a new run. A study holds the settings alone.")
         keep.holding(row(button("Save results…", filing.save_results), button("Save study", filing.save_study), None))
         self.people = PeopleCard(project, filing)
@@ -81,8 +81,8 @@ class ExportPage(FinishedPage):
         place = column(label("Folder", "strong"), row(self.folder, button("Choose…", self._choose)), spacing=4)
         return card.holding(column(grid, place, last, self.bar, self.outcome, spacing=14))
 
-    def forward(self) -> tuple[str, bool]:
-        return "", False
+    def forward(self) -> tuple[str, str | None]:
+        return "", None
 
     def refresh(self) -> None:
         project, busy = self.project, self._worker.busy

@@ -16,7 +16,6 @@ from gui.forms.notation import WHOLE
 from gui.forms.preview_study import analysis_alone, up_to_amputation
 from gui.forms.sensitivity import sensitivity_form
 from gui.pages.form_page import FormPage
-from gui.project.state import StudyState
 from gui.widgets.layout import Card
 
 NO_IMPUTATION = "The data are analysed as they are, with nothing filled in."
@@ -31,8 +30,7 @@ class ImputationPage(FormPage):
     title = "Fill the gaps"
     intro = "Each gap is filled many times with plausible values, so that the result allows for not knowing them."
 
-    def __init__(self, state: StudyState) -> None:
-        super().__init__(state)
+    def build(self) -> None:
         editor = self.editor
         # Worked out without the auxiliaries, so that adding one does not shuffle the list under the pointer.
         suggested = self.consequence(up_to_amputation, suggest_auxiliaries)
@@ -45,11 +43,10 @@ class ImputationPage(FormPage):
         seed = Ask("Seed", Typed(editor.at("seed"), WHOLE), "The same seed gives the same results again.")
         self.add(
             methods_form(editor),
-            Shown(lambda: imputes(editor) or state.study.imputation.auxiliary, Card().holding(lists)),
+            Shown(lambda: imputes(editor) or self.state.study.imputation.auxiliary, Card().holding(lists)),
             sensitivity_form(editor, lambda: terms.value or ()),
             Expert("Seed and names", Fields(seed, unimputed_names(editor)), in_use=partial(editor.altered, (), "seed")),
         )
-        self.body.addStretch(1)
 
     def refresh(self) -> None:
         self.introduction.setText(self.intro if imputes(self.editor) else NO_IMPUTATION)

@@ -19,7 +19,6 @@ from gui.forms.preview_study import analysis_alone
 from gui.forms.repeating import Entries, bring_into_view, entry_heading, remover
 from gui.forms.values import values_text
 from gui.pages.form_page import FormPage
-from gui.project.state import StudyState
 from gui.widgets.layout import Card, button, column, label, row
 
 DERIVATIONS = {"bands": "Cut into bands", "log": "Logarithm", "ratio": "Ratio, such as BMI", "sum": "Sum of items"}
@@ -37,12 +36,11 @@ class PreparationPage(FormPage):
     title = "Prepare the data"
     intro = "All of this is optional, and most studies go straight on. Your file is never changed."
 
-    def __init__(self, state: StudyState) -> None:
-        super().__init__(state)
+    def build(self) -> None:
         editor = self.editor
         self._kept = self.consequence(analysis_alone, rows_in_subset)
         table_one = Picker(editor.at("table_one_by"), editor.variables, editor.facts, empty="No split")
-        self._follow_up = Shown(lambda: state.study.follow_up, _follow_up(editor))
+        self._follow_up = Shown(lambda: self.state.study.follow_up, _follow_up(editor))
         self.add(
             _section(
                 "Keep only some rows",
@@ -61,8 +59,8 @@ class PreparationPage(FormPage):
                 "Follow-up time",
                 "Builds the time that models of rates and survival need, from dates or years.",
                 stack(
-                    Shown(lambda: not state.study.follow_up, _add("Build follow-up", self._add_follow_up)),
-                    Shown(lambda: state.study.follow_up, _add("Remove follow-up", remover(editor, "follow_up"))),
+                    Shown(lambda: not self.state.study.follow_up, _add("Build follow-up", self._add_follow_up)),
+                    Shown(lambda: self.state.study.follow_up, _add("Remove follow-up", remover(editor, "follow_up"))),
                 ),
                 self._follow_up,
             ),
@@ -79,7 +77,6 @@ class PreparationPage(FormPage):
             ),
         )
         table_one.setMinimumWidth(220)
-        self.body.addStretch(1)
 
     def _rows_kept(self) -> str:
         kept, cohort = self._kept.value, self.state.cohort

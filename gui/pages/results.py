@@ -7,9 +7,7 @@ from PySide6.QtWidgets import QListWidget, QStackedWidget
 
 from engine.report.document import Report
 from engine.report.sections.summary import imputations_needed
-from gui.pages.project_page import FinishedPage
-from gui.project.filing import Filing
-from gui.project.project import Project
+from gui.pages.page import FinishedPage
 from gui.views.section import SectionView
 from gui.widgets.layout import Banner, button, column, row
 
@@ -20,8 +18,8 @@ class ResultsPage(FinishedPage):
     step = "results"
     title = "Results"
 
-    def __init__(self, project: Project, filing: Filing) -> None:
-        super().__init__(project, filing)
+    def build(self) -> None:
+        super().build()
         self._report: Report | None = None
         self._views: dict[int, SectionView] = {}
         self._more: dict[str, int] = {}
@@ -35,11 +33,8 @@ class ResultsPage(FinishedPage):
         self._stack = QStackedWidget()
         self.body.addLayout(row(self.sections, column(self._offer, self._stack, spacing=12), spacing=8))
 
-    def forward(self) -> tuple[str, bool]:
-        return "Export", True
-
-    def proceed(self) -> None:
-        self.step_wanted.emit("export")
+    def forward(self) -> tuple[str, str | None]:
+        return "Export", "export"
 
     def refresh(self) -> None:
         project = self.project

@@ -11,12 +11,10 @@ from engine.run.estimate import Estimate, estimate_all
 from engine.sample.prepare import Prepared
 from engine.study.study import Study
 from engine.wording import counted
-from gui.forms.live import Ask, Expert, named, refresh_within, stack
+from gui.forms.live import Ask, Expert, named, stack
 from gui.forms.repeating import Repeater
 from gui.pages.outline import outline
-from gui.pages.project_page import ProjectPage
-from gui.project.filing import Filing
-from gui.project.project import Project
+from gui.pages.page import Page
 from gui.runtime.worker import Worker
 from gui.steps import STEPS, TASKS, blocking
 from gui.widgets.durations import roughly
@@ -25,12 +23,11 @@ from gui.widgets.layout import Card, button, column, label, row
 MOST_NOTES = 30
 
 
-class ReviewPage(ProjectPage):
+class ReviewPage(Page):
     step = "review"
     title = "Review"
 
-    def __init__(self, project: Project, filing: Filing) -> None:
-        super().__init__(project, filing)
+    def build(self) -> None:
         self._estimator = Worker(self)
         self._estimated: Study | None = None
         steps = Repeater(lambda: [tuple(outline(self.state))], self._outline_grid)
@@ -43,15 +40,12 @@ class ReviewPage(ProjectPage):
         study = column(Card("Your study").holding(steps), notes, None, spacing=12)
         self.body.addLayout(row(study, column(timing, naming, None, spacing=12), spacing=12, shares=(5, 2)))
 
-    def forward(self) -> tuple[str, bool]:
+    def forward(self) -> tuple[str, str | None]:
         if self.project.run.active:
-            return "See the progress", True
+            return "See the progress", "run"
         if self.project.results_current:
-            return "See the results", True
-        return "Run", self.state.busy or not self.findings()
-
-    def proceed(self) -> None:
-        self.step_wanted.emit("results" if self.project.results_current and not self.project.run.active else "run")
+            return "See the results", "results"
+        return "Run", "run" if self.state.busy or not self.findings() else None
 
     def findings(self) -> list[Finding]:
         return blocking(self.state.findings, self.step, self.state.task)
@@ -62,7 +56,7 @@ class ReviewPage(ProjectPage):
         if not self._title.hasFocus():
             self._title.setText(state.study.title)
             self._title.setCursorPosition(0)
-        refresh_within(self)
+        super().refresh()
         if state.busy or self.findings() or state.checked is None or not state.checked.shared:
             self._estimator.forget()
             self._estimated = None

@@ -3,25 +3,22 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar
 
-from gui.pages.project_page import ProjectPage
-from gui.project.filing import Filing
-from gui.project.project import Project
+from gui.pages.page import Page
 from gui.widgets.durations import roughly
 from gui.widgets.layout import Card, button, column, label, row
 
 STEPS = 1000
 
 
-class RunPage(ProjectPage):
+class RunPage(Page):
     step = "run"
     title = "Running the study"
 
-    def __init__(self, project: Project, filing: Filing) -> None:
-        super().__init__(project, filing)
+    def build(self) -> None:
         self.doing, self.time_left = label(role="heading"), label(role="help")
         self.bar = QProgressBar(textVisible=False, maximum=STEPS)
         self.bar.setAccessibleName("Progress")
-        self.cancel = button("Cancel", project.run.cancel)
+        self.cancel = button("Cancel", self.project.run.cancel)
         card = Card().holding(self.doing, self.bar, row(self.time_left, self.cancel, shares=(1,)))
         card.body.setContentsMargins(24, 22, 24, 20)
         card.body.setSpacing(14)
@@ -29,11 +26,8 @@ class RunPage(ProjectPage):
         self._timer = QTimer(self, interval=150)
         self._timer.timeout.connect(self.update_if_shown)
 
-    def forward(self) -> tuple[str, bool]:
-        return ("Next", False) if self.project.run.active else ("Run again", True)
-
-    def proceed(self) -> None:
-        self.step_wanted.emit("run")
+    def forward(self) -> tuple[str, str | None]:
+        return ("Next", None) if self.project.run.active else ("Run again", "run")
 
     def refresh(self) -> None:
         run = self.project.run

@@ -21,7 +21,6 @@ from gui.forms.preview_study import analysis_alone
 from gui.forms.regression import chosen_family
 from gui.forms.repeating import Repeater
 from gui.pages.form_page import FormPage
-from gui.project.state import StudyState
 from gui.widgets.layout import Card, button, label, row
 
 CORRELATIONS = {"latent": "As strong as in my data", "observed": "Pearson's, on the codes"}
@@ -38,8 +37,7 @@ class SynthesisPage(FormPage):
     title = "Make synthetic data"
     intro = "Each repetition draws a complete cohort that resembles yours, in which the true effects are known."
 
-    def __init__(self, state: StudyState) -> None:
-        super().__init__(state)
+    def build(self) -> None:
         editor = self.editor
         self._estimated = self.consequence(_relevant, _estimate)
         self._typed = editor.at("synthesis", "coefficients")
@@ -72,7 +70,6 @@ class SynthesisPage(FormPage):
             ),
             terms,
         )
-        self.body.addStretch(1)
 
     def _values(self) -> Estimates:
         typed = self._typed.get()

@@ -8,12 +8,10 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QSizePolicy, QWidget
 
 from engine.study.study import Task
-from gui.forms.live import Says, refresh_within, stack
+from gui.forms.live import Says, stack
 from gui.forms.repeating import Repeater
-from gui.pages.project_page import ProjectPage
+from gui.pages.page import Page
 from gui.project import recovery
-from gui.project.filing import Filing
-from gui.project.project import Project
 from gui.runtime import preferences
 from gui.steps import TASKS
 from gui.widgets.dialogs import tell
@@ -53,13 +51,12 @@ class Tile(QPushButton):
         return self._content.minimumSize()
 
 
-class TaskPage(ProjectPage):
+class TaskPage(Page):
     step = "task"
     title = "What would you like to do?"
     intro = "Choose a task for your own data, or look at an example first."
 
-    def __init__(self, project: Project, filing: Filing) -> None:
-        super().__init__(project, filing)
+    def build(self) -> None:
         self._abandoned = recovery.abandoned()
         self.tiles = {task: Tile(task, partial(self._choose, task)) for task in TASKS}
         tiles = QGridLayout()
@@ -114,12 +111,9 @@ class TaskPage(ProjectPage):
     def _choose(self, task: Task) -> None:
         self.project.choose_task(task)
         self.refresh()
-        self.proceed()
-
-    def proceed(self) -> None:
         self.step_wanted.emit("data")
 
     def refresh(self) -> None:
         for task, tile in self.tiles.items():
             tile.setChecked(self.project.started and task == self.state.task)
-        refresh_within(self)
+        super().refresh()

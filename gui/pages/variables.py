@@ -9,7 +9,6 @@ from gui.forms.repeating import Repeater
 from gui.forms.variable_details import Details
 from gui.forms.variable_table import VariableTable, concerns
 from gui.pages.form_page import FormPage
-from gui.project.state import StudyState
 
 MOST_ASKED = 10  # selected variables whose questions are shown at once
 
@@ -19,8 +18,7 @@ class VariablesPage(FormPage):
     title = "Check the variables"
     intro = "Only those that you will use matter. To change several at once, select them with Shift or Ctrl."
 
-    def __init__(self, state: StudyState) -> None:
-        super().__init__(state)
+    def build(self) -> None:
         self.variables = VariableTable(self.editor)
         self.variables.selection_changed.connect(self.update_if_shown)
         details = side_panel(

@@ -1,5 +1,6 @@
 """The wizard's window: the steps at the side, one page, and Back and Next."""
 
+import gc
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
@@ -12,22 +13,33 @@ from engine.findings import Weight
 from engine.study.study import Study
 from engine.wording import quoted
 from gui.pages.page import Page
-from gui.pages.project_page import ProjectPage
 from gui.project.filing import STUDY_SUFFIXES, Filing
 from gui.project.history import History
 from gui.project.project import Project
 from gui.runtime import preferences
 from gui.runtime.worker import Worker
-from gui.shell.loading import load_libraries
 from gui.shell.manual import Manual
 from gui.shell.side_bar import SideBar, Status
-from gui.steps import blocking, help_page, is_prompt, position, step_of, steps_for
+from gui.steps import STEPS, blocking, help_page, is_prompt, position, step_of, steps_for
 from gui.widgets.layout import button, column, label, literal, row
 from gui.widgets.tab_order import order_tabs
 from gui.widgets.theme import apply_theme, icon
 
 MESSAGE_MS = 6000
 FRAME = QSize(16, 48)  # room for the title bar and borders, whose size is unknown until the window shows
+
+
+def _page_class(step: str) -> type[Page]:
+    return getattr(import_module(f"gui.pages.{step}"), f"{step.title()}Page")
+
+
+def load_libraries() -> None:
+    """The slow imports, made off the interface thread once the window is there."""
+    Study()  # builds its validator
+    for step in STEPS:
+        _page_class(step)
+    # A full garbage collection holds up every thread; this keeps the libraries' many objects out of it.
+    gc.freeze()
 
 
 class Window(QMainWindow):
@@ -132,10 +144,10 @@ class Window(QMainWindow):
     def go_next(self) -> None:
         if not self._typing_taken():
             return
-        if isinstance(self.page, ProjectPage):
-            self.page.proceed()
-        else:
+        if STEPS[self.step].keys:  # its settings are checked first
             self._when_ready(self._advance)
+        elif step := self.page.forward()[1]:
+            self.go_to(step)
 
     def run(self) -> None:
         if self._typing_taken():
@@ -174,9 +186,8 @@ class Window(QMainWindow):
         self.refresh()
 
     def _advance(self) -> None:
-        if not self._blocked(self.step):
-            steps = steps_for(self.state.task)
-            self._show(steps[steps.index(self.step) + 1])
+        if not self._blocked(self.step) and (step := self.page.forward()[1]):
+            self._show(step)
 
     def _start_run(self) -> None:
         state = self.state
@@ -209,7 +220,7 @@ class Window(QMainWindow):
     def _forget_forms(self) -> None:
         """Their searches, selections and scrolling were those of the last study."""
         self._show("task")
-        for step in [step for step, page in self._pages.items() if not isinstance(page, ProjectPage)]:
+        for step in [step for step in self._pages if STEPS[step].keys]:
             page = self._pages.pop(step)
             self._stack.removeWidget(page)
             page.deleteLater()
@@ -217,19 +228,14 @@ class Window(QMainWindow):
     def _show(self, step: str) -> None:
         self._waiting = None
         if step not in self._pages:
-            self._pages[step] = self._make_page(step)
+            self._pages[step] = page = _page_class(step)(self.project, self.filing)
+            page.step_wanted.connect(self.go_to)
+            self._stack.addWidget(page)
         self.step = step
         self._message.stop()
         self._stack.setCurrentWidget(self.page)
         self.page.take_focus()
         self.refresh()
-
-    def _make_page(self, step: str) -> Page:
-        kind = getattr(import_module(f"gui.pages.{step}"), f"{step.title()}Page")
-        page: Page = kind(self.project, self.filing) if issubclass(kind, ProjectPage) else kind(self.state)
-        page.step_wanted.connect(self.go_to)
-        self._stack.addWidget(page)
-        return page
 
     def _blocked(self, step: str) -> bool:
         return bool(blocking(self.state.findings, step, self.state.task))
@@ -242,11 +248,10 @@ class Window(QMainWindow):
         self.setWindowTitle(f"{project.name.replace('[*]', '[*][*]')}[*] – Lacuna" if project.started else "Lacuna[*]")
         self.setWindowModified(project.modified)
         self.side_bar.show_steps({step: self._status(step) for step in steps_for(state.task)}, self.step)
-        text, enabled = self.page.forward() if isinstance(self.page, ProjectPage) else ("Next", True)
+        text, leads_to = self.page.forward()
+        held_up = position(self.step) < position("review") and not state.busy and self._blocked(self.step)
         self.next_button.setText(literal(text))
-        if position(self.step) < position("review"):
-            enabled = enabled and (state.busy or not self._blocked(self.step))
-        self.next_button.setEnabled(enabled)
+        self.next_button.setEnabled(leads_to is not None and not held_up)
         self.next_button.setVisible(bool(text))
         self.back_button.setVisible(self.step != "task")
         self._footer.setVisible(project.started)
