@@ -1,16 +1,16 @@
 """Starting the wizard."""
 
+import gc
 import signal
 import sys
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, Signal
+from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from engine import __version__
 from gui.runtime import preferences
-from gui.runtime.garbage import collect_garbage_here
 from gui.runtime.worker import wait_for_threads
 from gui.shell.errors import ErrorReporter
 from gui.shell.menus import MenuBar
@@ -19,6 +19,7 @@ from gui.widgets.theme import apply_theme, icon
 
 # Each call from Qt into Python waits this long for a busy thread to give way, and one repaint makes hundreds.
 SWITCH_SECONDS = 0.0002
+COLLECT_EVERY = 100  # milliseconds
 
 
 class Application(QApplication):
@@ -28,6 +29,21 @@ class Application(QApplication):
         if isinstance(event, QFileOpenEvent):
             self.file_opened.emit(Path(event.file()))
         return super().event(event)
+
+
+def collect_garbage_here(parent: QObject) -> None:
+    """Python collects on whichever thread allocates, and destroying a Qt object on a worker corrupts memory."""
+    gc.disable()
+    timer = QTimer(parent, interval=COLLECT_EVERY)
+    timer.timeout.connect(_collect)
+    timer.start()
+
+
+def _collect() -> None:
+    """The oldest generation that is due, as the interpreter would."""
+    counts, thresholds = gc.get_count(), gc.get_threshold()
+    if counts[0] > thresholds[0]:
+        gc.collect(max(generation for generation in range(3) if counts[generation] > thresholds[generation]))
 
 
 def open_window() -> Window:

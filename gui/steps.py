@@ -39,7 +39,6 @@ IMPUTATION = ("imputation", "methods", "sensitivity", "seed")
 class WizardStep:
     """Its page is the class `<Name>Page` in gui/pages/<name>.py."""
 
-    name: str
     title: str
     keys: tuple[str, ...] = ()
     only_for: tuple[Task, ...] = ()
@@ -47,21 +46,18 @@ class WizardStep:
 
 
 STEPS = {
-    step.name: step
-    for step in (
-        WizardStep("task", "Task"),
-        WizardStep("data", "Data", ("data",), help_page="data-files.md"),
-        WizardStep("variables", "Variables", ("variables",), help_page="data-files.md"),
-        WizardStep("preparation", "Preparation", PREPARATION, help_page=None),
-        WizardStep("analysis", "Analysis", ("analysis",), help_page=None),
-        WizardStep("synthesis", "Synthetic data", ("synthesis", "repetitions"), ("simulation",), help_page=None),
-        WizardStep("amputation", "Amputation", ("amputations", "repetitions"), SIMULATING, help_page=None),
-        WizardStep("imputation", "Imputation", IMPUTATION, help_page="choosing-a-method.md"),
-        WizardStep("review", "Review"),
-        WizardStep("run", "Run"),
-        WizardStep("results", "Results"),
-        WizardStep("export", "Export"),
-    )
+    "task": WizardStep("Task"),
+    "data": WizardStep("Data", ("data",), help_page="data-files.md"),
+    "variables": WizardStep("Variables", ("variables",), help_page="data-files.md"),
+    "preparation": WizardStep("Preparation", PREPARATION, help_page=None),
+    "analysis": WizardStep("Analysis", ("analysis",), help_page=None),
+    "synthesis": WizardStep("Synthetic data", ("synthesis", "repetitions"), ("simulation",), help_page=None),
+    "amputation": WizardStep("Amputation", ("amputations", "repetitions"), SIMULATING, help_page=None),
+    "imputation": WizardStep("Imputation", IMPUTATION, help_page="choosing-a-method.md"),
+    "review": WizardStep("Review"),
+    "run": WizardStep("Run"),
+    "results": WizardStep("Results"),
+    "export": WizardStep("Export"),
 }
 
 

@@ -1,17 +1,16 @@
 """A short list, a tick box and a line of text, each tied to one setting."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from engine.wording import level_text
-from gui.forms.editor import Option, Options, Setting, option_text
-from gui.forms.live import Live, Text, text_of
+from gui.forms.editor import Option, Options, Setting, fixed, option_text
+from gui.forms.live import Ask, Live, Text, text_of
 from gui.forms.notation import TextNotation
 from gui.forms.repeating import retired
-from gui.widgets.dropdown import Dropdown
-from gui.widgets.layout import column, label, literal
+from gui.widgets.layout import Dropdown, column, label, literal
 
 TYPING_PAUSE = 500  # milliseconds
 
@@ -39,6 +38,12 @@ class Choice(Dropdown, Live):
     def _choose(self, index: int) -> None:
         if self._listed[index].value != self._setting.get():
             self._setting.put(self._listed[index].value)
+
+
+def explained(name: str, setting: Setting, options: Mapping[str, tuple[str, str]]) -> Ask:
+    """A choice whose help is about the chosen option. `options` has each one's title and help."""
+    choice = Choice(setting, fixed({value: title for value, (title, _) in options.items()}))
+    return Ask(name, choice, lambda: options[setting.get()][1] if setting.get() in options else "")
 
 
 class Switch(QWidget, Live):

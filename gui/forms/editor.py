@@ -1,7 +1,9 @@
 """The study as controls see it: settings to get and put, and options to choose from."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date, timedelta
 from itertools import chain, count
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -12,11 +14,12 @@ from engine.findings import Key
 from engine.sample.overview import Overview, as_groups, overview
 from engine.sample.roles import Role, study_uses
 from engine.study.section import Level
-from engine.wording import counted, level_text
+from engine.wording import counted, level_text, listed
 from gui.project.state import StudyState
 
 KINDS = {"continuous": "Number", "binary": "Two categories", "ordinal": "Ordered categories", "nominal": "Categories"}
 Changes = dict[Key, object]
+EPOCH = date(1970, 1, 1)
 
 
 class Option(NamedTuple):
@@ -195,3 +198,23 @@ class Editor:
             return names if many else next(iter(names), None)
 
         return Setting(get, setting.put)
+
+
+def _extreme(value: float, is_date: bool) -> str:
+    if is_date:
+        with suppress(OverflowError):
+            return (EPOCH + timedelta(days=value)).isoformat()
+    return f"{value:.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
+def values_text(editor: Editor, name: str, counts: bool = False) -> str:
+    variable, seen = editor.variable(name), editor.overview(name)
+    if not variable or not seen or seen.missing == seen.rows:
+        return "no values"
+    if seen.extremes:
+        return " to ".join(_extreme(each, editor.state.columns[name].storage == "date") for each in seen.extremes)
+    if counts:
+        return listed(
+            (f"{level} ({count:,})" for level, count in zip(variable.levels, seen.counts, strict=True)), most=8
+        )
+    return listed(variable.levels, most=6)

@@ -11,8 +11,7 @@ from engine.wording import listed
 from gui.forms.editor import Option, Options, Setting, option_text
 from gui.forms.live import Live, Text, text_of
 from gui.forms.tables import Cell, CellTable, NamesAndFacts
-from gui.widgets.dropdown import Dropdown
-from gui.widgets.layout import button, column, label, row, tooltip
+from gui.widgets.layout import Dropdown, button, column, label, row, tooltip
 
 Facts = Callable[[Any], str]
 Key = Qt.Key
@@ -204,7 +203,8 @@ class Picker(Dropdown, Live):
     def showPopup(self) -> None:
         if not self.list:
             self.list = Checklist(Setting(self._setting.get, self._put), self._listed, self._facts, self._many)
-            popup = QWidget(self, Qt.WindowType.Popup, objectName="picker")
+            popup = QWidget(self, Qt.WindowType.Popup)
+            popup.setObjectName("picker")
             popup.setAttribute(Qt.WidgetAttribute.WA_NoMouseReplay)
             popup.setLayout(column(self.list, margins=(6, 6, 6, 6)))
         self.list.setAccessibleName(self.accessibleName())

@@ -8,8 +8,8 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QWidget
 
 from engine.findings import Key
-from gui.forms.live import LAYOUT_PAUSE, Live, Says, Text, named, refresh_widget, scroll_to, stack, text_of
-from gui.widgets.layout import button, column, row
+from gui.forms.live import LAYOUT_PAUSE, Live, named, refresh_widget, scroll_to, stack
+from gui.widgets.layout import Card, button, column, label, row
 
 if TYPE_CHECKING:  # the first page has repeated parts too, and must not wait for numpy
     from gui.forms.editor import Editor
@@ -55,9 +55,9 @@ def retired(widget: QWidget | None) -> bool:
     return widget is not None and (widget.objectName() == RETIRED or retired(widget.parentWidget()))
 
 
-def entry_heading(title: Text, remove: Callable[[], object], what: str) -> QWidget:
-    heading = Says(lambda: text_of(title), "heading")
-    return stack(row(heading, named(button("Remove", remove, "link"), f"Remove {what}"), shares=(1,)))
+def entry_card(editor: "Editor", key: Key, title: str, *parts: QWidget, spacing: int = 8) -> Card:
+    remove = named(button("Remove", remover(editor, *key), "link"), f"Remove {title}")
+    return Card().holding(column(stack(row(label(title, "heading"), remove, shares=(1,))), *parts, spacing=spacing))
 
 
 class Entries(Repeater):

@@ -77,5 +77,4 @@ def sensitivity_form(editor: Editor, terms: Callable[[], Sequence[str]]) -> QWid
         "Shifts the imputed values up and down, and finds the tipping point at which your conclusion changes.",
     )
     card = Card("Missing not at random", "Imputation assumes that people with gaps resemble similar people without.")
-    card.body.addLayout(column(switch, Shown(at().get, fields)))
-    return Shown(lambda: state.task == "cohort" or at().get(), card)
+    return Shown(lambda: state.task == "cohort" or at().get(), card.holding(column(switch, Shown(at().get, fields))))

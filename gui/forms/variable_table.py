@@ -8,11 +8,10 @@ from PySide6.QtWidgets import QHeaderView, QWidget
 
 from engine.cohort.variable import Column
 from engine.findings import Finding, Weight
-from gui.forms.editor import Editor, Option, percent
+from gui.forms.editor import Editor, Option, percent, values_text
 from gui.forms.lists import SearchBox, matching
 from gui.forms.live import Live, named
 from gui.forms.tables import CENTRE, LEFT, Cell, CellTable
-from gui.forms.values import values_text
 from gui.widgets.layout import button, column, row
 
 HEADINGS = ("Name", "Label", "Kind", "Missing", "Values")

@@ -15,30 +15,24 @@ from engine.study.simulation import Amputation
 from engine.study.study import Study
 from engine.tables.simulation import AmputationRow
 from engine.wording import listed
-from gui.forms.controls import Choice, Typed
-from gui.forms.editor import Changes, Editor, Option, fixed, free_name, percent
+from gui.forms.controls import Typed, explained
+from gui.forms.editor import Changes, Editor, Option, free_name, percent
 from gui.forms.lists import Picker
 from gui.forms.live import Ask, Expert, Fields, Says, Shown, named, stack
 from gui.forms.notation import NUMBER, PERCENTS, TEXT, WHOLE
 from gui.forms.preview_study import up_to_amputation
-from gui.forms.repeating import Entries, Repeater, adder, entry_heading, remover
+from gui.forms.repeating import Entries, Repeater, adder, entry_card
 from gui.forms.tables import TextTable
 from gui.forms.where import where_field
 from gui.pages.form_page import FormPage
 from gui.project.state import StudyState
-from gui.widgets.layout import Card, column, label, row
+from gui.widgets.layout import Card, label, row
 
 MECHANISMS = {
-    "random": "At random",
-    "below_median": "Among low values",
-    "above_median": "Among high values",
-    "weighted": "Depending on other variables",
-}
-MECHANISM_HELP = {
-    "random": "Everyone eligible has the same chance. Imputation should cope.",
-    "below_median": "Only values below the median go: missing not at random.",
-    "above_median": "Only values above the median go: missing not at random.",
-    "weighted": "The chance rises with a weighted sum, such as of age.",
+    "random": ("At random", "Everyone eligible has the same chance. Imputation should cope."),
+    "below_median": ("Among low values", "Only values below the median go: missing not at random."),
+    "above_median": ("Among high values", "Only values above the median go: missing not at random."),
+    "weighted": ("Depending on other variables", "The chance rises with a weighted sum, such as of age."),
 }
 
 
@@ -88,7 +82,7 @@ def _preview(study: Study, cohort: Cohort) -> list[AmputationRow]:
 
 def _table(rows: list[AmputationRow]) -> list[list[str]]:
     cells: dict[str, Callable[[AmputationRow], str]] = {
-        "Scenario": lambda row: MECHANISMS.get(row["scenario"]) or row["scenario"],
+        "Scenario": lambda row: MECHANISMS[row["scenario"]][0] if row["scenario"] in MECHANISMS else row["scenario"],
         "Compared by": lambda row: row["group"],
         "Variable": lambda row: row["variable"],
         "Share": lambda row: PERCENTS.show((row["rate"],)),
@@ -166,7 +160,7 @@ def _weights(editor: Editor, index: int) -> Ask:
 
 
 def _scenario(editor: Editor, rows: Callable[[], list[AmputationRow]], index: int) -> QWidget:
-    state, key, title = editor.state, ("amputations", index), f"Scenario {index + 1}"
+    state, key = editor.state, ("amputations", index)
     at = partial(editor.at, *key)
     mechanism = at("mechanism", also=lambda value: _with_mechanism(state.study, index, value))
 
@@ -185,7 +179,7 @@ def _scenario(editor: Editor, rows: Callable[[], list[AmputationRow]], index: in
     )
     fields = Fields(
         Ask("Remove values of", variable, "The variable in which gaps are made."),
-        Ask("How", Choice(mechanism, fixed(MECHANISMS)), lambda: MECHANISM_HELP[mechanism.get()]),
+        explained("How", mechanism, MECHANISMS),
         Ask(
             "Shares to remove",
             Typed(at("rates"), PERCENTS, "10%, 30%, 50%"),
@@ -218,4 +212,4 @@ def _scenario(editor: Editor, rows: Callable[[], list[AmputationRow]], index: in
         in_use=at("methods").get,
     )
     example = Says(lambda: _example(rows(), editor.value(*key).label, bool(state.study.synthesis)), "consequence")
-    return Card().holding(column(entry_heading(title, remover(editor, *key), title), fields, example, more, spacing=6))
+    return entry_card(editor, key, f"Scenario {index + 1}", fields, example, more, spacing=6)

@@ -1,9 +1,10 @@
 """The data file, how it was read, and a look at it."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
@@ -12,17 +13,26 @@ from engine.study.defaults import new_study
 from engine.study.study import Study
 from engine.wording import counted, listed, quoted
 from gui.forms.controls import Typed
-from gui.forms.data_files import FILE_FILTER, differing_between_files, site_files, with_file, with_site_files
 from gui.forms.data_views import Preview, SiteMap, gaps_by_site
 from gui.forms.editor import Changes, Setting
 from gui.forms.lists import Picker
 from gui.forms.live import Ask, Fields, Says, Shown, side_panel, stack
 from gui.forms.notation import CODES, TEXT
-from gui.forms.reading import people_form, reading_form, reading_summary, sheet_field
+from gui.forms.reading import (
+    FILE_FILTER,
+    differing_between_files,
+    people_form,
+    reading_form,
+    reading_summary,
+    sheet_field,
+    site_files,
+    with_file,
+    with_site_files,
+)
 from gui.forms.repeating import Repeater
 from gui.pages.form_page import FormPage
 from gui.project.filing import STUDY_SUFFIXES
-from gui.widgets.dialogs import choose_files
+from gui.widgets.dialogs import choose_file, choose_files
 from gui.widgets.layout import Card, button, column, label, row
 
 FORMATS = "CSV and other text, Excel, Stata, SPSS, SAS or R, with one row for each person."
@@ -34,11 +44,8 @@ class DataPage(FormPage):
     title = "Open your data"
     intro = "Your data stay on this computer, and the file is never changed."
 
-    _dropped = Signal(list)
-
     def build(self) -> None:
         self.setAcceptDrops(True)
-        self._dropped.connect(self.take_files)
         self._gaps = self.consequence(lambda study: Study(data=study.data, variables=study.variables), gaps_by_site)
         self._tabs = QTabWidget()
         self._tabs.setObjectName("views")
@@ -69,20 +76,14 @@ class DataPage(FormPage):
         card.setObjectName("drop")
         choose = row(None, button("Choose a file…", self._choose_file, "primary"), None)
         choose_sites = row(None, button("One file per site…", self._choose_site_files), None)
-        card.body.addLayout(column(None, *texts, choose, label(), sites, choose_sites, None))
-        return card
+        return card.holding(column(None, *texts, choose, label(), sites, choose_sites, None))
 
     def _files(self) -> QWidget:
-        add = Shown(self._by_site, button("Add sites…", self._choose_site_files))
-        per_site = Shown(lambda: not self._by_site(), button("One file per site…", self._choose_site_files))
-        top = row(
-            column(Says(self._headline, "heading"), Says(lambda: reading_summary(self.editor), "help"), spacing=2),
-            Shown(lambda: not self._by_site(), button("Another file…", self._choose_file)),
-            Shown(self._by_site, button("A single file…", self._choose_file)),
-            per_site,
-            add,
-            shares=(1,),
-        )
+        about = column(Says(self._headline, "heading"), Says(lambda: reading_summary(self.editor), "help"), spacing=2)
+        one, several = self._choose_file, self._choose_site_files
+        of_one = row(button("Another file…", one), button("One file per site…", several))
+        of_sites = row(button("A single file…", one), button("Add sites…", several))
+        top = row(about, Shown(lambda: not self._by_site(), of_one), Shown(self._by_site, of_sites), shares=(1,))
         return stack(top, Says(self._disagreements, "consequence"), spacing=6)
 
     def _disagreements(self) -> str:
@@ -158,7 +159,7 @@ class DataPage(FormPage):
         return f"Wholly missing at some site: {listed(names, most=8)}. Imputation then borrows from the other sites."
 
     def _choose_file(self) -> None:
-        for path in choose_files(self, "Choose a data file", FILE_FILTER, several=False):
+        if path := choose_file(self, "Choose a data file", FILE_FILTER):
             self._edit(with_file(self.state.study.data, path))
 
     def _choose_site_files(self) -> None:
@@ -179,7 +180,8 @@ class DataPage(FormPage):
         event.setAccepted(bool(urls) and data == urls)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self._dropped.emit([Path(url.toLocalFile()) for url in event.mimeData().urls()])
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls()]
+        QTimer.singleShot(0, self, partial(self.take_files, paths))  # PySide can crash on an exception in a handler
 
     def refresh(self) -> None:
         super().refresh()

@@ -11,16 +11,20 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QProgressBar
 
 from engine.findings import Refusal
 from engine.output_folder import check_folder, make_room
+from engine.report.datasets.export import LAYOUTS, write_abilities, write_imputed
 from engine.report.export import FORMATS, export, planned_files
+from engine.report.labels import Labels
+from engine.results import Results
 from engine.run.progress import Cancelled
 from engine.wording import counted, listed, quoted
-from gui.pages.export_people import PeopleCard
+from gui.forms.live import Ask, Live, Says, Shown, named
 from gui.pages.page import FinishedPage
-from gui.project.filing import file_name
+from gui.project.filing import Filing, file_name
+from gui.project.project import Project
 from gui.runtime.worker import Worker
 from gui.views.chart import DRAWING
 from gui.widgets.dialogs import CANCEL, ask, choose_folder, tell
-from gui.widgets.layout import Card, button, column, label, row
+from gui.widgets.layout import Card, Dropdown, button, column, label, row
 
 USES = {
     "pdf": "To read and to share.",
@@ -31,6 +35,8 @@ USES = {
 }
 KEEP_BOTH = "Keep both"
 REPLACE = "Replace them"
+OUT_OF_DATE = "They are joined to your data, so they need the data file and results that are up to date."
+NOT_HELD = "Run the study again to get them. Saved results hold no individual values."
 
 
 class ExportPage(FinishedPage):
@@ -68,10 +74,8 @@ class ExportPage(FinishedPage):
             box.toggled.connect(self.update_if_shown)
             grid.addWidget(box, at, 0)
             grid.addWidget(label(USES.get(name, ""), "help"), at, 1)
-        self.folder = QLineEdit()
-        self.folder.setAccessibleName("Folder")
-        self.bar = QProgressBar(textVisible=False, maximum=100)
-        self.bar.setAccessibleName("Progress of the export")
+        self.folder = named(QLineEdit(), "Folder")
+        self.bar = named(QProgressBar(textVisible=False, maximum=100), "Progress of the export")
         self.outcome = label(role="strong")
         self._cancel = button("Cancel", self._stop.set)
         self._open_pdf = button("Open the PDF", lambda: self._open("report.pdf"))
@@ -123,7 +127,7 @@ class ExportPage(FinishedPage):
         if results is None or report is None:
             return
         folder = self._folder()
-        if not self.filing.may_write([folder]):
+        if not self.filing.may_write(folder):
             return
         try:
             check_folder(folder, [*results.study.data.paths, *self.state.study.data.paths])
@@ -170,3 +174,56 @@ class ExportPage(FinishedPage):
         self.refresh()
         if not isinstance(error, Cancelled):
             self.filing.explain(folder, error)
+
+
+class PeopleCard(Card, Live):
+    def __init__(self, project: Project, filing: Filing) -> None:
+        super().__init__("Data for further analysis", "These files hold individual values. Guard them like your data.")
+        self._project, self._filing = project, filing
+        self._listed: Results | None = None
+        self._sets: list[tuple[str, str]] = []
+        self._scored = False
+        self.which, self.program = Dropdown(), Dropdown()
+        for name, layout in LAYOUTS.items():
+            self.program.addItem(layout.title, name)
+        imputed = column(
+            Ask("Imputed by", self.which, when=lambda: len(self._sets) > 1),
+            Ask("For use in", self.program),
+            row(button("Save imputed data sets…", self._save_imputed), None),
+        )
+        abilities = row(button("Save ability scores…", self._save_abilities), None)
+        self.holding(
+            Shown(lambda: self._ready() and self._sets, imputed),
+            Shown(lambda: self._ready() and self._scored, abilities),
+            Says(lambda: OUT_OF_DATE if not self._ready() else "" if self._sets or self._scored else NOT_HELD),
+        )
+
+    def _ready(self) -> bool:
+        return self._project.results_current and self._project.state.cohort is not None
+
+    def refresh(self) -> None:
+        results = self._project.results
+        if results is not None and results is not self._listed:
+            self._listed, study, labels = results, results.study, Labels(results)
+            imputing = {method.label for method in study.methods if method.imputes}
+            self.setVisible(study.task == "screening" or (study.task == "cohort" and bool(imputing)))
+            self._sets = [(group, method) for group, method in results.people.imputations if method in imputing]
+            self._scored = results.people.abilities is not None
+            self.which.clear()
+            for group, method in self._sets:
+                # With several analyses, the imputations go by the name of the one that they were made for.
+                which = group if len(study.analyses) > 1 else labels.group(group)
+                self.which.addItem(labels.method(method, marked=False) + (f", {which}" if group else ""))
+        super().refresh()
+
+    def _save_imputed(self) -> None:
+        (group, method), name = self._sets[self.which.currentIndex()], self.program.currentData()
+        results, cohort = self._project.results, self._project.state.cohort
+        ending = f" imputed{LAYOUTS[name].suffix}"
+        if results and cohort and (path := self._filing.target("Save the imputed data sets", "Data file", ending)):
+            self._filing.write(path, partial(write_imputed, results, cohort, method, name, path, group))
+
+    def _save_abilities(self) -> None:
+        results, cohort, filing = self._project.results, self._project.state.cohort, self._filing
+        if results and cohort and (path := filing.target("Save the ability scores", "CSV file", " abilities.csv")):
+            filing.write(path, partial(write_abilities, results, cohort, path))

@@ -7,8 +7,7 @@ from PySide6.QtWidgets import QWidget
 from engine.findings import Finding
 from engine.wording import quoted
 from gui.forms.live import refresh_within
-from gui.pages.findings_panel import FindingsPanel
-from gui.project.absent_columns import gathered
+from gui.pages.findings_panel import FindingsPanel, gathered
 from gui.project.data_files import lost_files
 from gui.project.filing import Filing
 from gui.project.project import Project
@@ -19,7 +18,7 @@ from gui.widgets.layout import Banner, button, column, label, scrolling
 class Page(QWidget):
     """A title, a body that scrolls if it must, and the engine's findings pinned below.
 
-    Subclasses add widgets to `body` in `build`, send the user's changes to `state.edit`, and show the state in `refresh`.
+    Subclasses fill `body` in `build`, send the user's changes to `state.edit`, and show the state in `refresh`.
     """
 
     step = ""  # its name in gui.steps, which says what part of the study it edits

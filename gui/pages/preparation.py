@@ -10,23 +10,21 @@ from engine.findings import Key
 from engine.sample.overview import rows_in_subset
 from engine.study.preparation import Condition, Derived, FollowUp, Skip
 from engine.wording import counted
-from gui.forms.controls import Choice, Typed
-from gui.forms.editor import Editor, Option, Setting, fixed, free_name
+from gui.forms.controls import Choice, Typed, explained
+from gui.forms.editor import Editor, Option, Setting, fixed, free_name, values_text
 from gui.forms.lists import Picker
 from gui.forms.live import Ask, Fields, Says, Shown, named, stack
 from gui.forms.notation import CODE, NUMBER, NUMBERS, TEXT, TextNotation, optional
 from gui.forms.preview_study import analysis_alone
-from gui.forms.repeating import Entries, bring_into_view, entry_heading, remover
-from gui.forms.values import values_text
+from gui.forms.repeating import Entries, bring_into_view, entry_card, remover
 from gui.pages.form_page import FormPage
 from gui.widgets.layout import Card, button, column, label, row
 
-DERIVATIONS = {"bands": "Cut into bands", "log": "Logarithm", "ratio": "Ratio, such as BMI", "sum": "Sum of items"}
-DERIVATION_HELP = {
-    "bands": "Turns a number into ordered categories, such as age groups.",
-    "log": "The natural logarithm, for a skewed measurement.",
-    "ratio": "Factor × first ÷ second to a power.",
-    "sum": "Adds the items up, after the missing ones have been imputed.",
+DERIVATIONS = {
+    "bands": ("Cut into bands", "Turns a number into ordered categories, such as age groups."),
+    "log": ("Logarithm", "The natural logarithm, for a skewed measurement."),
+    "ratio": ("Ratio, such as BMI", "Factor × first ÷ second to a power."),
+    "sum": ("Sum of items", "Adds the items up, after the missing ones have been imputed."),
 }
 UNITS = {"years": "Years", "months": "Months", "days": "Days"}
 
@@ -100,11 +98,8 @@ def _add(text: str, add: Callable[[], object]) -> QWidget:
 
 
 def _section(title: str, help_text: str, action: QWidget, *content: QWidget) -> Card:
-    card = Card()
-    top = row(column(label(title, "heading"), label(help_text, "help"), spacing=2), action, spacing=20)
-    top.setStretch(0, 1)
-    card.body.addLayout(column(top, *content, spacing=12))
-    return card
+    top = row(column(label(title, "heading"), label(help_text, "help"), spacing=2), action, spacing=20, shares=(1,))
+    return Card().holding(column(top, *content, spacing=12))
 
 
 def _result(editor: Editor, name: str) -> str:
@@ -146,16 +141,10 @@ def _condition(editor: Editor, key: Key, title: str, help_text: str) -> list[QWi
     ]
 
 
-def _entry(editor: Editor, key: Key, title: str, *parts: QWidget) -> Card:
-    card = Card()
-    card.body.addLayout(column(entry_heading(title, remover(editor, *key), title), *parts, spacing=8))
-    return card
-
-
 def _subset(editor: Editor, index: int) -> QWidget:
     key = ("subset", index)
     fields = _condition(editor, key, "Keep rows where", "The variable that decides.")
-    return _entry(editor, key, f"Condition {index + 1}", Fields(*fields))
+    return entry_card(editor, key, f"Condition {index + 1}", Fields(*fields))
 
 
 def _derived(editor: Editor, index: int) -> QWidget:
@@ -182,7 +171,7 @@ def _derived(editor: Editor, index: int) -> QWidget:
 
     fields = Fields(
         Ask("Name", Typed(at("name"), TEXT, at_pause=False), "How it appears in lists and in the report."),
-        Ask("How", Choice(Setting(kind, change_kind), fixed(DERIVATIONS)), lambda: DERIVATION_HELP[kind()]),
+        explained("How", Setting(kind, change_kind), DERIVATIONS),
         Ask("From", nth(0), "The variable to start from.", only("bands", "log", "ratio")),
         Ask("Items", Picker(inputs, sources, editor.facts, many=True), "Tick the items to add up.", only("sum")),
         Ask("Divided by", nth(1), "For BMI, height.", only("ratio")),
@@ -196,7 +185,7 @@ def _derived(editor: Editor, index: int) -> QWidget:
             only("bands"),
         ),
     )
-    return _entry(
+    return entry_card(
         editor, key, f"Variable {index + 1}", fields, Says(lambda: _result(editor, at("name").get()), "consequence")
     )
 
@@ -270,4 +259,4 @@ def _skip(editor: Editor, index: int) -> QWidget:
             "The value they get. Leave it empty for the usual one.",
         ),
     )
-    return _entry(editor, key, f"Rule {index + 1}", fields)
+    return entry_card(editor, key, f"Rule {index + 1}", fields)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QListWidget, QStackedWidget
 
 from engine.report.document import Report
 from engine.report.sections.summary import imputations_needed
+from gui.forms.live import named
 from gui.pages.page import FinishedPage
 from gui.views.section import SectionView
 from gui.widgets.layout import Banner, button, column, row
@@ -25,9 +26,8 @@ class ResultsPage(FinishedPage):
         self._more: dict[str, int] = {}
         self._run_more = button("", self._run_with_more)
         self._offer = Banner(MORE_IMPUTATIONS, self._run_more, tone="info")
-        self.sections = QListWidget()
+        self.sections = named(QListWidget(), "Sections of the report")
         self.sections.setObjectName("sections")
-        self.sections.setAccessibleName("Sections of the report")
         self.sections.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.sections.currentRowChanged.connect(self._show_section)
         self._stack = QStackedWidget()

@@ -4,20 +4,23 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from engine.findings import Finding, Weight
 from engine.run.estimate import Estimate, estimate_all
 from engine.sample.prepare import Prepared
 from engine.study.study import Study
 from engine.wording import counted
+from gui.forms.controls import Typed
+from gui.forms.editor import Editor
 from gui.forms.live import Ask, Expert, named, stack
+from gui.forms.notation import TEXT
 from gui.forms.repeating import Repeater
 from gui.pages.outline import outline
 from gui.pages.page import Page
+from gui.pages.run import roughly
 from gui.runtime.worker import Worker
 from gui.steps import STEPS, TASKS, blocking
-from gui.widgets.durations import roughly
 from gui.widgets.layout import Card, button, column, label, row
 
 MOST_NOTES = 30
@@ -32,11 +35,10 @@ class ReviewPage(Page):
         self._estimated: Study | None = None
         steps = Repeater(lambda: [tuple(outline(self.state))], self._outline_grid)
         notes = Repeater(self._advice, _advice_panel, spacing=10)
-        self._title = QLineEdit(placeholderText="Optional")
-        self._title.editingFinished.connect(lambda: self.state.edit({("title",): self._title.text().strip()}))
+        title = Typed(Editor(self.state).at("title"), TEXT, "Optional", at_pause=False)
         self.time, self.work = label(role="heading"), label()
         timing = Card(tone="info").holding(column(label("Running time", "help"), self.time, self.work, spacing=3))
-        naming = Card().holding(Ask("Title", self._title, "It heads the report."))
+        naming = Card().holding(Ask("Title", title, "It heads the report."))
         study = column(Card("Your study").holding(steps), notes, None, spacing=12)
         self.body.addLayout(row(study, column(timing, naming, None, spacing=12), spacing=12, shares=(5, 2)))
 
@@ -53,9 +55,6 @@ class ReviewPage(Page):
     def refresh(self) -> None:
         state = self.state
         self.introduction.setText(f"{TASKS[state.task][0]}. Check the settings, then press Run.")
-        if not self._title.hasFocus():
-            self._title.setText(state.study.title)
-            self._title.setCursorPosition(0)
         super().refresh()
         if state.busy or self.findings() or state.checked is None or not state.checked.shared:
             self._estimator.forget()

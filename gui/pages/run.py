@@ -3,8 +3,9 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar
 
+from engine.wording import counted
+from gui.forms.live import named
 from gui.pages.page import Page
-from gui.widgets.durations import roughly
 from gui.widgets.layout import Card, button, column, label, row
 
 STEPS = 1000
@@ -16,8 +17,7 @@ class RunPage(Page):
 
     def build(self) -> None:
         self.doing, self.time_left = label(role="heading"), label(role="help")
-        self.bar = QProgressBar(textVisible=False, maximum=STEPS)
-        self.bar.setAccessibleName("Progress")
+        self.bar = named(QProgressBar(textVisible=False, maximum=STEPS), "Progress")
         self.cancel = button("Cancel", self.project.run.cancel)
         card = Card().holding(self.doing, self.bar, row(self.time_left, self.cancel, shares=(1,)))
         card.body.setContentsMargins(24, 22, 24, 20)
@@ -53,3 +53,14 @@ class RunPage(Page):
         self.bar.setValue(round(STEPS * fraction))
         left = progress.seconds_left if progress else None
         self.time_left.setText(f"{fraction:.0%} done" + ("" if left is None else f", {roughly(left)} left"))
+
+
+def roughly(seconds: float) -> str:
+    """No more exact than an estimate deserves."""
+    if seconds < 7.5:
+        return "a few seconds"
+    if seconds < 52.5:
+        return f"about {5 * round(seconds / 5)} seconds"
+    if seconds < 90 * 60:
+        return f"about {counted(round(seconds / 60), 'minute')}"
+    return f"about {counted(round(seconds / 3600), 'hour')}"

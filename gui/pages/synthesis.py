@@ -13,7 +13,7 @@ from engine.simulation.synthesis.synthesiser import Synthesiser
 from engine.study.regression import Regression
 from engine.study.simulation import Synthesis
 from engine.study.study import Study
-from gui.forms.controls import Choice, Typed
+from gui.forms.controls import Choice, Typed, explained
 from gui.forms.editor import Setting, fixed
 from gui.forms.live import Ask, Fields, Says, Shown, named, stack
 from gui.forms.notation import NUMBER, WHOLE
@@ -23,10 +23,15 @@ from gui.forms.repeating import Repeater
 from gui.pages.form_page import FormPage
 from gui.widgets.layout import Card, button, label, row
 
-CORRELATIONS = {"latent": "As strong as in my data", "observed": "Pearson's, on the codes"}
-CORRELATIONS_HELP = {
-    "latent": "Latent correlations keep the associations between categorical variables.",
-    "observed": "Weakens associations between categories. For repeating a study that did so.",
+CORRELATIONS = {
+    "latent": (
+        "As strong as in my data",
+        "Latent correlations keep the associations between categorical variables.",
+    ),
+    "observed": (
+        "Pearson's, on the codes",
+        "Weakens associations between categories. For repeating a study that did so.",
+    ),
 }
 SOURCES = {False: "Estimated from my data", True: "Typed in"}
 Estimates = dict[str, float | None]  # None where the data cannot give one
@@ -41,35 +46,21 @@ class SynthesisPage(FormPage):
         editor = self.editor
         self._estimated = self.consequence(_relevant, _estimate)
         self._typed = editor.at("synthesis", "coefficients")
-        correlations = editor.at("synthesis", "correlations")
         source = Setting(lambda: self._typed.get() is not None, self._type_in)
-        terms = Card(
-            "True coefficients", "On the model's own scale. Each method is judged by how close it comes to them."
-        )
         match = button("Match them to the model's terms", lambda: self._type_in(True))
-        terms.body.addWidget(
-            stack(
-                Says(lambda: "" if self._terms() else "They appear here once the model is ready.", "help"),
-                Repeater(self._terms, self._term, spacing=6),
-                Shown(self._mismatched, row(match, None)),
-            )
+        terms = stack(
+            Says(lambda: "" if self._terms() else "They appear here once the model is ready.", "help"),
+            Repeater(self._terms, self._term, spacing=6),
+            Shown(self._mismatched, row(match, None)),
         )
-        self.add(
-            Fields(
-                Ask(
-                    "Repetitions",
-                    Typed(editor.at("repetitions"), WHOLE),
-                    "1,000 is usual for a paper. Try 50 first for a quick look.",
-                ),
-                Ask(
-                    "Correlations",
-                    Choice(correlations, fixed(CORRELATIONS)),
-                    lambda: CORRELATIONS_HELP.get(correlations.get(), ""),
-                ),
-                Ask("True coefficients", Choice(source, fixed(SOURCES)), "Estimates come from your complete cases."),
-            ),
-            terms,
+        repetitions = Typed(editor.at("repetitions"), WHOLE)
+        choices = Fields(
+            Ask("Repetitions", repetitions, "1,000 is usual for a paper. Try 50 first for a quick look."),
+            explained("Correlations", editor.at("synthesis", "correlations"), CORRELATIONS),
+            Ask("True coefficients", Choice(source, fixed(SOURCES)), "Estimates come from your complete cases."),
         )
+        about = "On the model's own scale. Each method is judged by how close it comes to them."
+        self.add(choices, Card("True coefficients", about).holding(terms))
 
     def _values(self) -> Estimates:
         typed = self._typed.get()

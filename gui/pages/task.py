@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QWidget
 
 from engine.study.study import Task
 from gui.forms.live import Says, stack
@@ -15,8 +15,7 @@ from gui.project import recovery
 from gui.runtime import preferences
 from gui.steps import TASKS
 from gui.widgets.dialogs import tell
-from gui.widgets.layout import Banner, Card, button, column, label, row, tooltip
-from gui.widgets.theme import icon
+from gui.widgets.layout import Banner, Card, button, column, label, picture, row, tooltip
 from resources.examples import EXAMPLES
 
 RECENT_SHOWN = 6
@@ -28,20 +27,17 @@ class Tile(QPushButton):
     """A large button with a picture, a title and a sentence."""
 
     def __init__(self, task: Task, clicked: Callable[[], None]) -> None:
-        super().__init__()
         title, description = TASKS[task]
-        self.setProperty("role", "tile")
+        super().__init__(autoDefault=True)
         self.setCheckable(True)
-        self.setAutoDefault(True)
         self.setAccessibleName(title)
         self.setAccessibleDescription(description)
+        self.setProperty("role", "tile")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
         self.clicked.connect(lambda: clicked())
-        picture = QLabel()
-        picture.setPixmap(icon(task).pixmap(52, 52))
         texts = column(None, label(title, "heading"), label(description, "help"), None, spacing=2)
-        self._content = row(picture, texts, spacing=16, shares=(0, 1), margins=(18, 14, 18, 14))
+        self._content = row(picture(task, 52), texts, spacing=16, shares=(0, 1), margins=(18, 14, 18, 14))
         self.setLayout(self._content)
 
     def sizeHint(self) -> QSize:
@@ -72,8 +68,7 @@ class TaskPage(Page):
         card = Card("Examples", "Simulated data, with every setting filled in.")
         card.body.setSpacing(6)
         for example in EXAMPLES:
-            link = button(example.title, partial(self.filing.open, example.path), "link")
-            link.setAccessibleDescription(example.description)
+            link = button(example.title, partial(self.filing.open, example.path), "link", example.description)
             description = label(example.description, "help")
             description.setIndent(4)
             card.body.addLayout(column(row(link, None), description, spacing=0))

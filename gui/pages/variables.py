@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from engine.findings import Answer, Finding
-from gui.forms.data_files import differing_between_files
 from gui.forms.live import Fields, Says, side_panel
+from gui.forms.reading import differing_between_files
 from gui.forms.repeating import Repeater
 from gui.forms.variable_details import Details
 from gui.forms.variable_table import VariableTable, concerns

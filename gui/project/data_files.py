@@ -9,10 +9,6 @@ def lost_files(study: Study) -> list[Path]:
     return [path for path in study.data.paths if not path.is_file()]
 
 
-def is_input(path: Path, study: Study) -> bool:
-    return path.exists() and any(each.exists() and path.samefile(each) for each in study.data.paths)
-
-
 def stamps(study: Study) -> dict[Path, tuple[int, int]]:
     """Each file's time and size: a quick sign that it was saved again."""
     found = {path: path.stat() for path in study.data.paths if path.is_file()}

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 from engine.findings import Refusal
 from engine.study.study import Study
 from engine.wording import quoted
-from gui.project.data_files import is_input, lost_files, moves
+from gui.project.data_files import lost_files, moves
 from gui.project.project import Project
 from gui.runtime import preferences
 from gui.runtime.worker import Worker
@@ -160,21 +160,19 @@ class Filing(QObject):
     def target(self, title: str, kind: str, ending: str) -> Path | None:
         proposed = self._project.folder / f"{file_name(self._project.name)}{ending}"
         path = choose_target(self._window, title, kind, proposed)
-        return path if path and self.may_write([path]) else None
+        return path if path and self.may_write(path) else None
 
-    def may_write(self, paths: list[Path]) -> bool:
+    def may_write(self, path: Path) -> bool:
         project = self._project
-        studies = [project.state.study, *([project.results.study] if project.results else [])]
-        for path in paths:
-            if is_installed(path):
-                reason = "That folder belongs to Lacuna itself, and an update would empty it."
-            elif any(is_input(path, study) for study in studies):
-                reason = f"{quoted(path.name)} is this study’s data file, which Lacuna never changes."
-            else:
-                continue
-            tell(self._window, "Choose another place", reason)
-            return False
-        return True
+        inputs = [*project.state.study.data.paths, *(project.results.study.data.paths if project.results else ())]
+        if is_installed(path):
+            reason = "That folder belongs to Lacuna itself, and an update would empty it."
+        elif path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+            reason = f"{quoted(path.name)} is this study’s data file, which Lacuna never changes."
+        else:
+            return True
+        tell(self._window, "Choose another place", reason)
+        return False
 
     def write(self, path: Path, function: Callable[[], object], then: Then = lambda: None) -> None:
         """Call `function` off the interface thread, and explain it if it cannot write `path`."""

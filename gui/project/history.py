@@ -1,17 +1,13 @@
 """Undo and redo of changes to the study."""
 
+from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
 
 from engine.study.study import Study, Task
 from gui.project.state import StudyState
 
 MOST_STEPS = 100
-
-
-class _Moment(NamedTuple):
-    study: Study
-    task: Task
+Moments = deque[tuple[Study, Task, str]]
 
 
 class History:
@@ -19,18 +15,19 @@ class History:
 
     def __init__(self, state: StudyState, step: Callable[[], str]) -> None:
         self._state, self._step = state, step
-        self._now = _Moment(state.study, state.task)
-        self.past: list[tuple[_Moment, str]] = []
-        self.future: list[tuple[_Moment, str]] = []
+        self._study, self._task = state.study, state.task
+        self.past: Moments = deque(maxlen=MOST_STEPS)
+        self.future: Moments = deque()
 
     def note(self) -> None:
-        if self._state.study != self._now.study:
-            self.past = [*self.past, (self._now, self._step())][-MOST_STEPS:]
-            self.future = []
-        self._now = _Moment(self._state.study, self._state.task)
+        if self._state.study != self._study:
+            self.past.append((self._study, self._task, self._step()))
+            self.future.clear()
+        self._study, self._task = self._state.study, self._state.task
 
     def clear(self) -> None:
-        self.past, self.future = [], []
+        self.past.clear()
+        self.future.clear()
 
     def undo(self) -> str:
         return self._move(self.past, self.future)
@@ -38,9 +35,9 @@ class History:
     def redo(self) -> str:
         return self._move(self.future, self.past)
 
-    def _move(self, source: list[tuple[_Moment, str]], target: list[tuple[_Moment, str]]) -> str:
-        moment, step = source.pop()
-        target.append((self._now, step))
-        self._now, self._state.task = moment, moment.task
-        self._state.replace(moment.study)
+    def _move(self, source: Moments, target: Moments) -> str:
+        study, task, step = source.pop()
+        target.append((self._study, self._task, step))
+        self._study, self._task, self._state.task = study, task, task
+        self._state.replace(study)
         return step

@@ -1,35 +1,37 @@
-"""Running functions off the interface thread."""
+"""Keeping the window alive during long work: on another thread, or a little at a time."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from functools import partial
+from time import perf_counter
 from typing import Any
 
-from PySide6.QtCore import QObject, QThread, Signal
+from PySide6.QtCore import QObject, QThread, QTimer, Signal
 
 STACK_BYTES = 16 * 1024 * 1024  # macOS's default for threads is too small for OpenBLAS
+Receiver = Callable[[Any], object]
+SLICE_SECONDS = 0.02
 
 
-@dataclass
-class _Call:
-    function: Callable[[], Any]
-    done: Callable[[Any], object]
-    failed: Callable[[Exception], object] | None
-    wanted: bool = True
+def _unexpected(error: Exception) -> None:
+    raise error
 
 
-class _Thread(QThread):
-    def __init__(self, function: Callable[[], Any]) -> None:
+class _Call(QThread):
+    """Once it has run, `answer` passes the value to `done`, or the exception to `failed`."""
+
+    answer: Callable[[], object]
+
+    def __init__(self, function: Callable[[], Any], done: Receiver, failed: Receiver) -> None:
         super().__init__()
         self.setStackSize(STACK_BYTES)
-        self.function = function
-        self.value: Any = None
-        self.error: Exception | None = None
+        self._function, self._done, self._failed = function, done, failed
+        self.wanted = True
 
     def run(self) -> None:
         try:
-            self.value = self.function()
+            self.answer = partial(self._done, self._function())
         except Exception as error:
-            self.error = error
+            self.answer = partial(self._failed, error)
 
     def release(self) -> None:
         self.wait()
@@ -38,7 +40,7 @@ class _Thread(QThread):
 
 
 # Qt aborts if a running thread is destroyed, so threads are kept here and outlive the widgets that started them.
-_threads: set[_Thread] = set()
+_threads: set[_Call] = set()
 
 
 def working() -> bool:
@@ -59,19 +61,14 @@ class Worker(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._running: tuple[_Call, _Thread] | None = None
+        self._running: _Call | None = None
         self._waiting: _Call | None = None
 
     @property
     def busy(self) -> bool:
         return self._running is not None
 
-    def start(
-        self,
-        function: Callable[[], Any],
-        done: Callable[[Any], object],
-        failed: Callable[[Exception], object] | None = None,
-    ) -> None:
+    def start(self, function: Callable[[], Any], done: Receiver, failed: Receiver = _unexpected) -> None:
         """`function` must touch no widget. Without `failed`, an exception counts as an unexpected error."""
         self.forget()
         self._waiting = _Call(function, done, failed)
@@ -83,33 +80,39 @@ class Worker(QObject):
         """Answer no request made so far."""
         self._waiting = None
         if self._running:
-            self._running[0].wanted = False
+            self._running.wanted = False
 
     def _begin(self) -> None:
-        if self._waiting:
-            thread = _Thread(self._waiting.function)
-            self._running, self._waiting = (self._waiting, thread), None
-            _threads.add(thread)
-            thread.finished.connect(self._finish)
-            thread.finished.connect(thread.release)
-            thread.start()
+        self._running, self._waiting = self._waiting, None
+        if call := self._running:
+            _threads.add(call)
+            call.finished.connect(self._finish)
+            call.finished.connect(call.release)
+            call.start()
 
     def _finish(self) -> None:
-        assert self._running is not None
-        (call, thread), self._running = self._running, None
+        call = self._running
         self._begin()
         try:
-            if call.wanted:
-                _answer(call, thread)
+            if call and call.wanted:
+                call.answer()
         finally:
             if not self.busy:
                 self.busy_changed.emit(False)
 
 
-def _answer(call: _Call, thread: _Thread) -> None:
-    if thread.error is None:
-        call.done(thread.value)
-    elif call.failed:
-        call.failed(thread.error)
-    else:
-        raise thread.error
+class Slices(QTimer):
+    """For work that only the interface thread may do. Runs a generator, giving way to other events where it yields."""
+
+    def __init__(self, steps: Iterator[None], parent: QObject) -> None:
+        super().__init__(parent)
+        self._steps = steps
+        self.timeout.connect(self._work)
+        self.start(0)
+
+    def _work(self) -> None:
+        until = perf_counter() + SLICE_SECONDS
+        for _ in self._steps:
+            if perf_counter() > until:
+                return
+        self.stop()

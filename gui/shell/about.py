@@ -2,12 +2,11 @@
 
 from PySide6.QtCore import Qt, QUrl, qVersion
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QApplication, QDialog, QLabel, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QWidget
 
 from engine import __version__
 from engine.report.citations import WORKS
-from gui.widgets.layout import button, column, label, row
-from gui.widgets.theme import icon
+from gui.widgets.layout import button, column, label, picture, row
 from resources import FOLDER
 
 CITATION = f"Lacuna: multiple imputation, item bias and missing-data simulation [software]. Version {__version__}."
@@ -23,19 +22,16 @@ class About(QDialog):
         super().__init__(parent)
         self.setWindowTitle("About Lacuna")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        logo = QLabel()
-        logo.setPixmap(icon("lacuna").pixmap(56, 56))
         name = column(
             label(f"Lacuna {__version__}", "title"),
             label("Missing data and item bias, for epidemiologists. Your data stay on this computer.", "help"),
             spacing=2,
         )
-        works = QPlainTextEdit("\n\n".join(sorted((work.full for work in WORKS.values()), key=str.casefold)))
-        works.setReadOnly(True)
-        works.setTabChangesFocus(True)
+        references = "\n\n".join(sorted((work.full for work in WORKS.values()), key=str.casefold))
+        works = QPlainTextEdit(references, readOnly=True, tabChangesFocus=True)
         works.setAccessibleName("References for the methods")
         layout = column(
-            row(logo, name, spacing=14, shares=(0, 1)),
+            row(picture("lacuna", 56), name, spacing=14, shares=(0, 1)),
             label("How to cite", "heading"),
             label(CITATION),
             label(

@@ -6,6 +6,7 @@ from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QColor, QDesktopServices, QImage, QTextCursor, QTextDocument, QTextTable, QTextTableFormat
 from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
 
+from gui.forms.live import named
 from gui.widgets.layout import row
 from gui.widgets.theme import colours
 from resources import manual_folder
@@ -32,16 +33,13 @@ class Manual(QDialog):
         self.setWindowTitle("Lacuna manual")
         pages = manual_pages()
         self._paths = list(pages)
-        self.contents = QListWidget()
-        self.contents.setAccessibleName("Pages of the manual")
-        self.contents.addItems(list(pages.values()))
+        self.contents = named(QListWidget(), "Pages of the manual")
         self.contents.setWordWrap(True)
+        self.contents.addItems(list(pages.values()))
         self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.contents.setFixedWidth(240)
         self.contents.currentRowChanged.connect(lambda at: self._show(self._paths[at]))
-        self.text = QTextBrowser()
-        self.text.setAccessibleName("Text of the manual")
-        self.text.setOpenLinks(False)
+        self.text = named(QTextBrowser(openLinks=False), "Text of the manual")
         self.text.anchorClicked.connect(self._follow)
         self.setLayout(row(self.contents, self.text, margins=(12, 12, 12, 12)))
         self.resize(parent.size().boundedTo(QSize(1060, 760)))

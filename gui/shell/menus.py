@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QMenuBar
+from PySide6.QtWidgets import QMenuBar
 
 from gui.runtime import preferences
 from gui.shell.about import About
@@ -18,17 +18,9 @@ class MenuBar(QMenuBar):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window = window
-        self._file_menu(self.addMenu("&File"))
-        self._edit_menu(self.addMenu("&Edit"))
-        self._go_menu(self.addMenu("&Go"))
-        self._view_menu(self.addMenu("&View"))
-        self._help_menu(self.addMenu("&Help"))
-        window.refreshed.connect(self.refresh)
-        window.state.study_changed.connect(self.refresh)
-        self.refresh()
+        filing = window.filing
 
-    def _file_menu(self, menu: QMenu) -> None:
-        window, filing = self._window, self._window.filing
+        menu = self.addMenu("&File")
         add_action(menu, "&New study", window.new, Standard.New)
         add_action(menu, "&Open…", filing.choose_and_open, Standard.Open)
         self.recent = menu.addMenu("Open &recent")
@@ -42,29 +34,30 @@ class MenuBar(QMenuBar):
         menu.addSeparator()
         add_action(menu, "&Quit", window.close, Standard.Quit, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
-    def _edit_menu(self, menu: QMenu) -> None:
-        self.undo = add_action(menu, "&Undo", self._window.undo, Standard.Undo)
-        self.redo = add_action(menu, "&Redo", self._window.redo, Standard.Redo, "Ctrl+Shift+Z")
+        menu = self.addMenu("&Edit")
+        self.undo = add_action(menu, "&Undo", window.undo, Standard.Undo)
+        self.redo = add_action(menu, "&Redo", window.redo, Standard.Redo, "Ctrl+Shift+Z")
 
-    def _go_menu(self, menu: QMenu) -> None:
-        window = self._window
+        menu = self.addMenu("&Go")
         self.back = add_action(menu, "&Back", window.go_back, Standard.Back)
         self.next = add_action(menu, "&Next", window.go_next, "Ctrl+Return", Standard.Forward)
         self.run = add_action(menu, "&Run the study", window.run, "Ctrl+R")
 
-    def _view_menu(self, menu: QMenu) -> None:
-        group = QActionGroup(menu)
+        menu = self.addMenu("&View")
+        themes = QActionGroup(menu)
         for name, title in THEMES.items():
-            action = add_action(menu, title, partial(self._set_theme, name))
+            action = themes.addAction(add_action(menu, title, partial(self._set_theme, name)))
             action.setCheckable(True)
             action.setChecked(name == preferences.theme())
-            group.addAction(action)
 
-    def _help_menu(self, menu: QMenu) -> None:
-        window = self._window
+        menu = self.addMenu("&Help")
         add_action(menu, "Help on this &step", window.show_help, Standard.HelpContents)
         add_action(menu, "&Manual", partial(window.show_manual, "walkthrough.md"))
         add_action(menu, "&About Lacuna", lambda: About(window).exec()).setMenuRole(QAction.MenuRole.AboutRole)
+
+        window.refreshed.connect(self.refresh)
+        window.state.study_changed.connect(self.refresh)
+        self.refresh()
 
     def _list_recent(self) -> None:
         self.recent.clear()

@@ -5,11 +5,11 @@ from typing import Literal
 
 from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
-from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QSizePolicy
+from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy
 
 from gui.steps import STEPS
-from gui.widgets.layout import button, column, label, row, scrolling
-from gui.widgets.theme import colours, icon
+from gui.widgets.layout import button, column, label, picture, row, scrolling
+from gui.widgets.theme import colours
 
 Status = Literal["ahead", "open", "done", "attention"]
 STATUS_WORDS = {"ahead": "Not yet available", "open": "", "done": "Done", "attention": "Needs attention"}
@@ -28,9 +28,7 @@ class SideBar(QFrame):
         self.setFixedWidth(self.fontMetrics().horizontalAdvance(STEPS["synthesis"].title) + 104)
         self.buttons = {name: self._button(name) for name in STEPS}
         self._current = ""
-        logo = QLabel()
-        logo.setPixmap(icon("lacuna").pixmap(30, 30))
-        brand = row(logo, label("Lacuna", "heading", wrap=False), None, margins=(7, 0, 0, 6))
+        brand = row(picture("lacuna", 30), label("Lacuna", "heading", wrap=False), None, margins=(7, 0, 0, 6))
         self.help = button("Help on this step", self.help_wanted.emit, "link")
         self._list = scrolling(column(*self.buttons.values(), None, spacing=2))
         self.setLayout(column(brand, self._list, self.help, margins=(12, 18, 12, 14)))
@@ -60,20 +58,18 @@ class SideBar(QFrame):
 
 def _badge(number: int, status: Status, current: bool, scale: float) -> QIcon:
     theme = colours()
-    if current:
-        text, ink, fill, rim = str(number), theme.on_accent, theme.accent, theme.accent
-    else:
-        text, ink, fill, rim = {
-            "ahead": (str(number), theme.faint, theme.side, theme.faint),
-            "open": (str(number), theme.muted, theme.side, theme.muted),
-            "done": ("✓", theme.accent, theme.tint, theme.accent),
-            "attention": ("!", theme.attention, theme.attention_tint, theme.attention),
-        }[status]
-    picture = QPixmap(QSize(BADGE + GAP, BADGE) * scale)
-    picture.setDevicePixelRatio(scale)
-    picture.fill(Qt.GlobalColor.transparent)
+    text, ink, fill, rim = {
+        "current": (str(number), theme.on_accent, theme.accent, theme.accent),
+        "ahead": (str(number), theme.faint, theme.side, theme.faint),
+        "open": (str(number), theme.muted, theme.side, theme.muted),
+        "done": ("✓", theme.accent, theme.tint, theme.accent),
+        "attention": ("!", theme.attention, theme.attention_tint, theme.attention),
+    }["current" if current else status]
+    pixmap = QPixmap(QSize(BADGE + GAP, BADGE) * scale)
+    pixmap.setDevicePixelRatio(scale)
+    pixmap.fill(Qt.GlobalColor.transparent)
     circle = QRectF(1, 1, BADGE - 2, BADGE - 2)
-    with QPainter(picture) as painter:
+    with QPainter(pixmap) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QPen(QColor(rim), 1))
         painter.setBrush(QColor(fill))
@@ -84,6 +80,6 @@ def _badge(number: int, status: Status, current: bool, scale: float) -> QIcon:
         painter.setFont(font)
         painter.setPen(QColor(ink))
         painter.drawText(circle, Qt.AlignmentFlag.AlignCenter, text)
-    badge = QIcon(picture)
-    badge.addPixmap(picture, QIcon.Mode.Disabled)
+    badge = QIcon(pixmap)
+    badge.addPixmap(pixmap, QIcon.Mode.Disabled)
     return badge

@@ -2,16 +2,18 @@
 
 import gc
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QSize, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QFrame, QMainWindow, QStackedWidget, QWidget
+from PySide6.QtWidgets import QFrame, QMainWindow, QStackedWidget
 
 from engine.findings import Weight
 from engine.study.study import Study
 from engine.wording import quoted
+from gui.forms.live import stack
 from gui.pages.page import Page
 from gui.project.filing import STUDY_SUFFIXES, Filing
 from gui.project.history import History
@@ -23,7 +25,7 @@ from gui.shell.side_bar import SideBar, Status
 from gui.steps import STEPS, blocking, help_page, is_prompt, position, step_of, steps_for
 from gui.widgets.layout import button, column, label, literal, row
 from gui.widgets.tab_order import order_tabs
-from gui.widgets.theme import apply_theme, icon
+from gui.widgets.theme import apply_theme
 
 MESSAGE_MS = 6000
 FRAME = QSize(16, 48)  # room for the title bar and borders, whose size is unknown until the window shows
@@ -44,9 +46,6 @@ def load_libraries() -> None:
 
 class Window(QMainWindow):
     refreshed = Signal()
-    _dropped = Signal(Path)
-    _close_wanted = Signal()
-    _activated = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -66,7 +65,6 @@ class Window(QMainWindow):
         self._loader.start(load_libraries, lambda _: None)
 
     def _build(self) -> None:
-        self.setWindowIcon(icon("lacuna"))
         self.setAcceptDrops(True)
         self.setMinimumSize(860, 420)
         self.resize((self.screen().availableSize() - FRAME).boundedTo(QSize(1366, 840)))
@@ -83,9 +81,7 @@ class Window(QMainWindow):
         self._footer.setLayout(
             row(self.status, self.back_button, self.next_button, shares=(1,), margins=(28, 9, 28, 9))
         )
-        centre = QWidget()
-        centre.setLayout(row(self.side_bar, column(self._stack, self._footer, spacing=0), spacing=0))
-        self.setCentralWidget(centre)
+        self.setCentralWidget(stack(row(self.side_bar, column(self._stack, self._footer, spacing=0), spacing=0)))
 
     def _connect(self) -> None:
         self.side_bar.step_wanted.connect(self._step_clicked)
@@ -95,13 +91,9 @@ class Window(QMainWindow):
         self.project.opened.connect(self._opened)
         self.project.run.finished.connect(self._run_finished)
         self.project.run.failed.connect(lambda: self._show("run"))
-        self.filing.saved.connect(self._say_saved)
+        self.filing.saved.connect(lambda path: self._say(f"Saved {quoted(path.name)} in {path.parent}."))
         self._message.timeout.connect(self.refresh)
         self._loader.busy_changed.connect(self.refresh)
-        # Queued, so that their dialogs open after Qt has finished with the event.
-        self._dropped.connect(self.open, Qt.ConnectionType.QueuedConnection)
-        self._close_wanted.connect(self._ask_to_close, Qt.ConnectionType.QueuedConnection)
-        self._activated.connect(self.state.read_again_if_changed, Qt.ConnectionType.QueuedConnection)
 
     @property
     def page(self) -> Page:
@@ -120,7 +112,7 @@ class Window(QMainWindow):
         self._when_ready(lambda: self._use_data(path))
 
     def _use_data(self, path: Path) -> None:
-        from gui.forms.data_files import with_file
+        from gui.forms.reading import with_file
 
         self.state.edit(with_file(self.state.study.data, path))
         self._show("data")
@@ -132,8 +124,7 @@ class Window(QMainWindow):
         if step == "run" and not self.project.run.active:
             self.filing.before_run(lambda: self._when_ready(self._start_run))
         elif self._loader.busy and step != "task":
-            self._waiting = lambda: self.go_to(step)
-            self.refresh()
+            self._when_ready(partial(self.go_to, step))
         else:
             self._show(step)
 
@@ -296,15 +287,13 @@ class Window(QMainWindow):
             return "attention" if position(step) < here else "open"
         return "done" if position(step) < here and not self._blocked(step) else "open"
 
-    def _say_saved(self, path: Path) -> None:
-        self._say(f"Saved {quoted(path.name)} in {path.parent}.")
-
     def _say(self, text: str) -> None:
         self.status.setText(text)
         self._message.start()
 
-    def _ask_to_close(self) -> None:
-        self.filing.leave(self.close_now)
+    def _after_event(self, action: Callable[[], object]) -> None:
+        """So that a dialog opens only once Qt has finished with the event."""
+        QTimer.singleShot(0, self, lambda: action())
 
     def close_now(self) -> None:
         """Close, asking nothing."""
@@ -320,11 +309,11 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self._may_close)
         if not self._may_close:
-            self._close_wanted.emit()
+            self._after_event(partial(self.filing.leave, self.close_now))
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
-            self._activated.emit()
+            self._after_event(self.state.read_again_if_changed)
         super().changeEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -332,4 +321,4 @@ class Window(QMainWindow):
         event.setAccepted(len(urls) == 1 and urls[0].isLocalFile())
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self._dropped.emit(Path(event.mimeData().urls()[0].toLocalFile()))
+        self._after_event(partial(self.open, Path(event.mimeData().urls()[0].toLocalFile())))

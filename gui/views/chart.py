@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from threading import Lock
 
-from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtCore import QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QKeySequence, QPixmap, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QGraphicsScene, QGraphicsView, QMenu, QSizePolicy
 
@@ -12,8 +12,7 @@ from engine.files import replacing
 from engine.report.document import Chart, Drawing
 from gui.project.filing import Filing, file_name
 from gui.runtime.worker import Worker
-from gui.widgets.dropdown import Dropdown
-from gui.widgets.layout import Card, add_action, button, label, row
+from gui.widgets.layout import Card, Dropdown, add_action, button, label, row
 
 DRAWING = Lock()  # Matplotlib's caches are shared between threads, so one figure is drawn at a time
 FIT_DPI = 112
@@ -41,7 +40,6 @@ class Canvas(QGraphicsView):
     """Shows the last picture stretched at once, and a sharp one as soon as it is drawn."""
 
     zoomed = Signal()
-    _resized = Signal()
 
     def __init__(self, drawing: Drawing) -> None:
         super().__init__()
@@ -53,7 +51,6 @@ class Canvas(QGraphicsView):
         self.picture.setTransformationMode(Qt.TransformationMode.SmoothTransformation)
         self.setBackgroundBrush(Qt.GlobalColor.white)  # figures are shown as they will print, in either theme
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        self._resized.connect(self._arrange, Qt.ConnectionType.QueuedConnection)
         self.setFixedHeight(round(drawing.height * FIT_DPI))
 
     def show_drawing(self, drawing: Drawing) -> None:
@@ -93,7 +90,7 @@ class Canvas(QGraphicsView):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._resized.emit()
+        QTimer.singleShot(0, self, self._arrange)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from engine.report.document import Chart, Paragraph, Section, Table
 from gui.project.filing import Filing
+from gui.runtime.worker import Slices
 from gui.views.chart import ChartView
-from gui.views.slices import Slices
 from gui.views.table import TableView
 from gui.widgets.layout import Card, Tone, button, column, label, row, scrolling
 

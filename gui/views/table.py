@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QHeaderView, QSizePolicy, QTableWidg
 
 from engine.report.document import Table, TableRow
 from engine.report.writers.clipboard import table_html, table_text
-from gui.views.slices import Slices
+from gui.runtime.worker import Slices
 from gui.views.sorting import sorted_rows
 from gui.widgets.layout import Card, add_action, button, label, row
 from gui.widgets.theme import colours
@@ -201,8 +201,8 @@ class TableView(Card):
     def __init__(self, table: Table) -> None:
         super().__init__()
         self.grid = Grid(table)
-        self._copy = button("Copy table", self._copy_all, "link")
-        self._copy.setAccessibleDescription(f"Copies {table.title}, with its headers, for Excel or Word")
+        about = f"Copies {table.title}, with its headers, for Excel or Word"
+        self._copy = button("Copy table", self._copy_all, "link", about)
         self.holding(row(label(table.title, "strong"), self._copy, shares=(1,)), self.grid)
         if table.footnotes:
             self.body.addWidget(label("\n".join(table.footnotes), "help"))

@@ -16,11 +16,8 @@ _WINDOWS_LOCKS = (32, 33)  # sharing and lock violations
 
 def ask(parent: QWidget | None, title: str, text: str, *choices: str, details: str = "") -> str:
     """Returns the choice made. Enter makes the first; Escape, or closing the dialog, makes the last."""
-    box = QMessageBox(parent)
+    box = QMessageBox(parent, text=title, informativeText=text, textFormat=Qt.TextFormat.PlainText)
     box.setWindowTitle("Lacuna")
-    box.setText(title)
-    box.setInformativeText(text)
-    box.setTextFormat(Qt.TextFormat.PlainText)
     for each in box.findChildren(QLabel):
         each.setTextFormat(Qt.TextFormat.PlainText)
     box.setDetailedText(details)
@@ -52,31 +49,24 @@ def write_failure(error: OSError, path: Path) -> str:
     return f"{quoted(target)} could not be written: {error.strerror or error}. Choose another place."
 
 
-def _choose(dialog: QFileDialog) -> list[Path]:
-    paths = [Path(name) for name in dialog.selectedFiles()] if dialog.exec() else []
-    dialog.deleteLater()
-    if paths:
-        preferences.set_last_folder(paths[0].parent)
-    return paths
+def _chosen(name: str) -> Path | None:
+    """The next chooser starts in its folder."""
+    if name:
+        preferences.set_last_folder(Path(name).parent)
+    return Path(name) if name else None
 
 
-def choose_files(
-    parent: QWidget, title: str, kinds: str, several: bool = True, start: Path | None = None
-) -> list[Path]:
-    dialog = QFileDialog(parent, title, str(start or preferences.last_folder()), kinds)
-    dialog.setFileMode(QFileDialog.FileMode.ExistingFiles if several else QFileDialog.FileMode.ExistingFile)
-    return _choose(dialog)
+def choose_files(parent: QWidget, title: str, kinds: str) -> list[Path]:
+    names, _ = QFileDialog.getOpenFileNames(parent, title, str(preferences.last_folder()), kinds)
+    return [path for name in names if (path := _chosen(name))]
 
 
 def choose_file(parent: QWidget, title: str, kinds: str, start: Path | None = None) -> Path | None:
-    return next(iter(choose_files(parent, title, kinds, False, start)), None)
+    return _chosen(QFileDialog.getOpenFileName(parent, title, str(start or preferences.last_folder()), kinds)[0])
 
 
 def choose_folder(parent: QWidget, title: str, start: Path) -> Path | None:
-    dialog = QFileDialog(parent, title, str(start))
-    dialog.setFileMode(QFileDialog.FileMode.Directory)
-    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
-    return next(iter(_choose(dialog)), None)
+    return _chosen(QFileDialog.getExistingDirectory(parent, title, str(start)))
 
 
 def choose_target(parent: QWidget, title: str, kind: str, proposed: Path) -> Path | None:
@@ -86,7 +76,8 @@ def choose_target(parent: QWidget, title: str, kind: str, proposed: Path) -> Pat
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suffix)
     dialog.selectFile(proposed.name)
-    chosen = next(iter(_choose(dialog)), None)
+    chosen = _chosen(dialog.selectedFiles()[0]) if dialog.exec() else None
+    dialog.deleteLater()
     if chosen is None or chosen.suffix.lower() == suffix.lower():
         return chosen
     # A name such as "wave 1.2" seems to have a suffix, so the dialog checked the wrong file.

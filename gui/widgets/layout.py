@@ -5,32 +5,41 @@ from functools import partial
 from html import escape
 from typing import Literal, Self
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QAction, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
     QFrame,
     QLabel,
     QLayout,
     QMenu,
     QPushButton,
     QScrollArea,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
     QWidget,
 )
+
+from gui.widgets.theme import icon
 
 TextRole = Literal["body", "title", "heading", "strong", "help", "problem", "consequence"]
 ButtonRole = Literal["plain", "primary", "link", "step"]
 Tone = Literal["plain", "info", "attention"]
 Part = QWidget | QLayout | None  # None is a stretch
+ARROW_ROOM = 42  # pixels
 
 
 def label(text: str = "", role: TextRole = "body", wrap: bool = True) -> QLabel:
-    widget = QLabel()
-    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setText(text)
-    widget.setWordWrap(wrap)
     widget.setProperty("role", role)
     return widget
+
+
+def picture(name: str, size: int) -> QLabel:
+    return QLabel(pixmap=icon(name).pixmap(size, size))
 
 
 def literal(text: str) -> str:
@@ -43,8 +52,10 @@ def tooltip(text: str) -> str:
     return f'<p style="white-space: pre-wrap">{escape(text)}</p>' if text else ""
 
 
-def button(text: str, clicked: Callable[[], object], role: ButtonRole = "plain") -> QPushButton:
+def button(text: str, clicked: Callable[[], object], role: ButtonRole = "plain", about: str = "") -> QPushButton:
+    """`about` is for screen readers."""
     widget = QPushButton(literal(text))
+    widget.setAccessibleDescription(about)
     widget.setProperty("role", role)
     widget.setAutoDefault(True)  # Enter presses the button that has the focus
     widget.clicked.connect(lambda: clicked())
@@ -95,10 +106,9 @@ column = partial(_box, QBoxLayout.Direction.TopToBottom)
 
 
 def scrolling(layout: QLayout) -> QScrollArea:
-    area, content = QScrollArea(), QWidget()
+    area, content = QScrollArea(widgetResizable=True), QWidget()
     content.setLayout(layout)
     area.setWidget(content)
-    area.setWidgetResizable(True)
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     return area
@@ -131,3 +141,26 @@ class Banner(Card):
         self.body.setContentsMargins(14, 8, 14, 8)
         self.body.setSpacing(6)
         self.holding(row(self.text, *buttons, shares=(1,)))
+
+
+class Dropdown(QComboBox):
+    """Keeps its width whatever it lists, and lets the wheel scroll the page without changing a setting."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(8)
+        self.setMaxVisibleItems(14)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+    def paintEvent(self, event: QEvent) -> None:
+        """As Qt paints it, except that text too long to fit ends in an ellipsis."""
+        painter, option = QStylePainter(self), QStyleOptionComboBox()
+        self.initStyleOption(option)
+        text = self.currentText() if self.currentIndex() >= 0 else self.placeholderText()
+        option.currentText = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, self.width() - ARROW_ROOM)
+        painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+        painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)

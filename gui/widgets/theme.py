@@ -1,7 +1,7 @@
 """Colours, type and icons, in a light and a dark theme."""
 
-from dataclasses import asdict, dataclass
 from string import Template
+from types import SimpleNamespace
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPalette
@@ -9,48 +9,28 @@ from PySide6.QtWidgets import QApplication
 
 from resources import FOLDER
 
-
-@dataclass(frozen=True)
-class Colours:
-    """By default, those of the light theme."""
-
-    window: str = "#f5f7f9"
-    surface: str = "#ffffff"
-    side: str = "#e9eef2"
-    stripe: str = "#f6f8fa"
-    line: str = "#dce2e8"
-    edge: str = "#a9b4bf"
-    text: str = "#1b2631"
-    muted: str = "#566472"
-    faint: str = "#98a3ae"
-    accent: str = "#0f6c8c"
-    on_accent: str = "#ffffff"
-    tint: str = "#dcedf4"
-    attention: str = "#9a5b00"
-    attention_tint: str = "#fdf3dd"
-
-
-LIGHT = Colours()
-DARK = Colours(
-    window="#1a1f25",
-    surface="#232a32",
-    side="#14181d",
-    stripe="#28303a",
-    line="#343e49",
-    edge="#5a6775",
-    text="#e6ebf0",
-    muted="#a2afbc",
-    faint="#66727f",
-    accent="#5cb8d9",
-    on_accent="#0c1a21",
-    tint="#1f3c49",
-    attention="#edb75c",
-    attention_tint="#3a3020",
-)
+COLOURS = {  # in the light theme, and in the dark one
+    "window": ("#f5f7f9", "#1a1f25"),
+    "surface": ("#ffffff", "#232a32"),
+    "side": ("#e9eef2", "#14181d"),
+    "stripe": ("#f6f8fa", "#28303a"),
+    "line": ("#dce2e8", "#343e49"),
+    "edge": ("#a9b4bf", "#5a6775"),
+    "text": ("#1b2631", "#e6ebf0"),
+    "muted": ("#566472", "#a2afbc"),
+    "faint": ("#98a3ae", "#66727f"),
+    "accent": ("#0f6c8c", "#5cb8d9"),
+    "on_accent": ("#ffffff", "#0c1a21"),
+    "tint": ("#dcedf4", "#1f3c49"),
+    "attention": ("#9a5b00", "#edb75c"),
+    "attention_tint": ("#fdf3dd", "#3a3020"),
+}
+LIGHT = SimpleNamespace(**{name: light for name, (light, _) in COLOURS.items()})
+DARK = SimpleNamespace(**{name: dark for name, (_, dark) in COLOURS.items()})
 THEMES = {"system": "The system’s theme", "light": "Light theme", "dark": "Dark theme"}
 
 
-def colours() -> Colours:
+def colours() -> SimpleNamespace:
     """For widgets that paint themselves. Ask at each painting, since the theme can change."""
     return DARK if QApplication.palette().window().color().lightness() < 128 else LIGHT
 
@@ -67,7 +47,7 @@ def apply_theme(theme: str = "system") -> None:
     font = application.font()
     font.setPointSizeF(size := max(font.pointSizeF(), 10))
     sheet = Template((FOLDER / "style.qss").read_text(encoding="utf-8")).substitute(
-        asdict(chosen),
+        vars(chosen),
         icons=(FOLDER / "icons").as_posix(),
         shade="dark" if chosen is DARK else "light",
         heading_size=f"{size * 1.15:.0f}pt",
@@ -81,7 +61,7 @@ def apply_theme(theme: str = "system") -> None:
         application.setStyleSheet(sheet)
 
 
-def _palette(chosen: Colours) -> QPalette:
+def _palette(chosen: SimpleNamespace) -> QPalette:
     role = QPalette.ColorRole
     texts = (role.WindowText, role.Text, role.ButtonText, role.ToolTipText, role.HighlightedText)
     palette = QPalette(QColor(chosen.surface), QColor(chosen.window))

@@ -15,8 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gui.runtime.worker import working
-from gui.views.slices import Slices
+from gui.runtime.worker import Slices, working
 
 QUIET_TURNS = 8  # of the event loop: showing, laying out and resizing each post the next event
 

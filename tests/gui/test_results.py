@@ -7,10 +7,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QTableWidgetSelectionRange
 
 from engine.report.document import Cell, Chart, Drawing, Heading, Section, Table, TableRow
+from gui.pages.run import roughly
 from gui.views.chart import ChartView
 from gui.views.section import SectionView
 from gui.views.table import Grid
-from gui.widgets.durations import roughly
 from gui.widgets.layout import tooltip
 from tests.gui.driving import click, find, settle, words
 from tests.gui.forms import enter

@@ -139,7 +139,6 @@ def test_every_key_of_the_study_is_tied_to_a_control(visit, window, monkeypatch,
     every = {(section, field) for section in sections(Study) for field in section.model_fields}
     assert {f"{section.__name__}.{field}" for section, field in every - tied} == {
         "Study.format",
-        "Study.title",  # on the review page
         "Data.file",  # by a file chooser
         "Imputation.confirmed",  # by answering a question
         "Study.analyses",  # the first has its page, and the others are kept
