@@ -53,7 +53,7 @@ class Switch(QWidget, Live):
         self.box = QCheckBox(literal(name))
         self.box.setAccessibleName(name)
         self.box.setAccessibleDescription(help_text)
-        self.box.clicked.connect(self._tick)
+        self.box.clicked.connect(lambda ticked: setting.put(ticked))
         explanation = label(help_text, "help")
         explanation.setContentsMargins(24, 0, 0, 0)
         self.setLayout(column(self.box, explanation, None, spacing=2))
@@ -61,9 +61,6 @@ class Switch(QWidget, Live):
     def refresh(self) -> None:
         self.box.setChecked(bool(self._setting.get()))
         self.show()
-
-    def _tick(self, ticked: bool) -> None:
-        self._setting.put(ticked)
 
 
 class Typed(QWidget, Live):
@@ -81,11 +78,8 @@ class Typed(QWidget, Live):
         self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE)
         self._pause.timeout.connect(self._take)
         if at_pause:
-            self.line.textEdited.connect(self._wait)
+            self.line.textEdited.connect(lambda: self._pause.start())
         self.line.editingFinished.connect(self._finish)
-
-    def setAccessibleName(self, name: str) -> None:
-        self.line.setAccessibleName(name)
 
     def setAccessibleDescription(self, description: str) -> None:
         self.line.setAccessibleDescription(self.problem.text() or description)
@@ -110,9 +104,6 @@ class Typed(QWidget, Live):
     def _explain(self, problem: str) -> None:
         self.problem.setText(problem)
         self.problem.setVisible(bool(problem))
-
-    def _wait(self) -> None:
-        self._pause.start()
 
     def _take(self) -> None:
         """Put the text in the study, or say why not. The text stays as it is being typed."""

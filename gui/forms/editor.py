@@ -91,7 +91,6 @@ class Editor:
 
     def keys_at(self, *key: str | int, start: Callable[[str], object]) -> Setting:
         """The names in a table of the study. `start` gives a new one's value."""
-
         table = self.at(*key)
 
         def put(names: Iterable[str]) -> None:

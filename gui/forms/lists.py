@@ -1,20 +1,22 @@
 """Choosing among thousands of variables or levels: a list with a search box, in the page or dropping down."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QEvent, QPoint, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QSizePolicy, QWidget
 
+from engine.findings import Key
 from engine.wording import listed
-from gui.forms.editor import Option, Options, Setting, option_text
-from gui.forms.live import Live, Text, text_of
+from gui.forms.editor import Editor, Option, Options, Setting, option_text
+from gui.forms.live import Ask, Live, Text, named, stack, text_of
+from gui.forms.repeating import Repeater
 from gui.forms.tables import Cell, CellTable, NamesAndFacts
 from gui.widgets.layout import Dropdown, button, column, label, row, tooltip
 
 Facts = Callable[[Any], str]
-Key = Qt.Key
 SEARCH_FROM = 9  # options
 FEWEST_ROWS = 9
 NAME_ROOM = 220  # pixels
@@ -36,7 +38,7 @@ class SearchBox(QLineEdit):
         self._table = table
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Key.Key_Down:
+        if event.key() == Qt.Key.Key_Down:
             self._table.setFocus()
             self._table.selectRow(max(self._table.currentIndex().row(), 0))
         else:
@@ -73,7 +75,7 @@ class _Rows(NamesAndFacts):
         event.accept()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Key.Key_Space, Key.Key_Return, Key.Key_Enter):
+        if event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._choose(self.currentIndex().row(), event.modifiers())
         else:
             super().keyPressEvent(event)
@@ -143,9 +145,6 @@ class Checklist(QWidget, Live):
     def resizeEvent(self, event: QEvent) -> None:
         self._fit()
 
-    def go_to(self, value: object) -> None:
-        self.table.selectRow(next((at for at, each in enumerate(self._listed) if each.value == value), 0))
-
     def _choose(self, row: int, since: int) -> None:
         option = self._listed[row]
         if self._many:
@@ -173,8 +172,8 @@ class Picker(Dropdown, Live):
     ) -> None:
         """`empty` says what choosing nothing means, where that is allowed. `word` names each of several values."""
         super().__init__()
-        self._word = word
-        self._setting, self._options, self._facts, self._many, self._empty = setting, options, facts, many, empty
+        self._setting, self._options, self._facts = setting, options, facts
+        self._many, self._empty, self._word = many, empty, word
         self.list: Checklist | None = None
         self.addItem("")
 
@@ -210,9 +209,10 @@ class Picker(Dropdown, Live):
         self.list.setAccessibleName(self.accessibleName())
         self.list.search.clear()
         self.list.refresh()
-        self.list.table.setFixedHeight(self.list.table.height_for(min(max(len(self._listed()), 1), 11)))
+        options = self._listed()
+        self.list.table.setFixedHeight(self.list.table.height_for(min(max(len(options), 1), 11)))
         self._place(self.list.window())
-        self.list.go_to(self._setting.get())
+        self.list.table.selectRow(next((at for at, each in enumerate(options) if each.value == self._setting.get()), 0))
         (self.list.table if self.list.search.isHidden() else self.list.search).setFocus()
 
     def _place(self, popup: QWidget) -> None:
@@ -231,10 +231,24 @@ class Picker(Dropdown, Live):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         shortcut = event.modifiers() & (Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier)
         typed = event.text().isalnum() and not shortcut
-        if typed or event.key() == Key.Key_Down:
+        if typed or event.key() == Qt.Key.Key_Down:
             self.showPopup()
             if typed and self.list:
                 QApplication.sendEvent(self.list.search, event)
                 self.list.search.setFocus()
         else:
             super().keyPressEvent(event)
+
+
+def where_field(editor: Editor, key: Key, name: str, everyone: Text, help_text: Text) -> Ask:
+    """Choosing rows by the levels of one or more variables."""
+    variables = editor.keys_at(*key, start=lambda variable: ())
+    picker = Picker(variables, editor.variables, editor.facts, many=True, empty=everyone)
+    control = stack(named(picker, name), Repeater(variables.get, partial(_levels, editor, key), spacing=4), spacing=4)
+    return Ask(name, control, help_text)
+
+
+def _levels(editor: Editor, key: Key, name: str) -> QWidget:
+    levels = editor.by_name(editor.at(*key, name), lambda: name, many=True)
+    picker = named(Picker(levels, editor.levels(lambda: name), many=True), f"{name} is")
+    return stack(row(label(f"{name} is"), picker, shares=(0, 1)))

@@ -20,8 +20,7 @@ class Live:
     """A widget that shows part of the study. `refresh` never changes the study."""
 
     def refresh(self) -> None:
-        assert isinstance(self, QWidget)
-        refresh_within(self)
+        raise NotImplementedError
 
 
 def refresh_within(widget: QWidget) -> None:
@@ -42,7 +41,7 @@ def text_of(text: Text) -> str:
 
 def named(widget: Widget, name: str) -> Widget:
     """For a control that has no label of its own."""
-    widget.setAccessibleName(name)
+    (widget.focusProxy() or widget).setAccessibleName(name)
     return widget
 
 
@@ -80,8 +79,7 @@ class Ask(QWidget, Live):
             self.name.setText(text_of(self._name))
             self.help.setText(text_of(self._help))
             self.help.setVisible(bool(self.help.text()))
-            self.control.setAccessibleName(self.name.text())
-            self.control.setAccessibleDescription(self.help.text())
+            named(self.control, self.name.text()).setAccessibleDescription(self.help.text())
             refresh_within(self)
         self.setVisible(applies)
 
@@ -133,8 +131,7 @@ class Fields(QWidget, Live):
     def __init__(self, *fields: QWidget, shares: tuple[int, ...] = (1, 1, 1), fill: bool = False) -> None:
         """With `fill`, fewer fields than columns share the whole width."""
         super().__init__()
-        self._shares, self._fill = shares, fill
-        self._fields = fields
+        self._fields, self._shares, self._fill = fields, shares, fill
         self._placed: list[QWidget] = []
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
@@ -145,9 +142,7 @@ class Fields(QWidget, Live):
             self._grid.addWidget(filler, 0, index)
         for field in fields:
             field.setParent(self)
-            policy = field.sizePolicy()
-            policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
-            field.setSizePolicy(policy)
+            field.setSizePolicy(QSizePolicy.Policy.Ignored, field.sizePolicy().verticalPolicy())
             if isinstance(field, Ask) and not field.control.property("tall"):
                 field.box.addStretch()
 

@@ -1,6 +1,6 @@
 """The settings of the selected variable, or those that several can share."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -17,7 +17,7 @@ from gui.forms.reading import DECIMALS
 from gui.forms.repeating import Repeater
 from gui.forms.tables import Cell, NamesAndFacts
 from gui.forms.value_labels import after_renaming, value_labels
-from gui.widgets.layout import button, column, row
+from gui.widgets.layout import button, column, label, row
 
 KIND_HELP = {
     "continuous": "Continuous: an amount, such as age or a score.",
@@ -61,9 +61,16 @@ class LevelOrder(QWidget, Live):
             self.table.selectRow(at + by)
 
 
+def _shared(values: Iterable[Any]) -> Any:
+    """The one value that all have, or None."""
+    distinct = set(values)
+    return distinct.pop() if len(distinct) == 1 else None
+
+
 class Details:
     def __init__(self, editor: Editor, names: Sequence[str]) -> None:
         self._editor, self._names, self._first = editor, names, names[0]
+        self._single = len(names) == 1
         self._compared: object = None
         self._alike = False
         self._at = partial(editor.at, "variables", self._first)
@@ -75,17 +82,18 @@ class Details:
         confirm = button("This order is right", lambda: self._set_order(self._order()), "primary")
         reference = Setting(self._reference, lambda level: self._set(self._names, reference=level))
         codes = Setting(self._codes, self._set_codes)
+        title = self._first if self._single else f"{len(self._names):,} variables"
         return stack(
-            stack(Says(self._title, "heading"), Says(self._missing, "help"), spacing=2),
+            stack(label(title, "heading"), Says(self._missing, "help"), spacing=2),
             Ask(
                 "Label",
                 Typed(self._at("label"), TEXT, lambda: getattr(editor.variable(self._first), "title", "")),
                 "Shown in place of the name in the report.",
-                self._single,
+                lambda: self._single,
             ),
             Ask("Kind", Choice(kind, fixed(KINDS), MIXED), self._kind_help, self._typeable),
-            Shown(lambda: self._single() and self._in_file(), value_labels(editor, self._first)),
-            Ask(self._order_title, order, when=lambda: self._order() and self._in_file()),
+            Shown(lambda: self._single and self._from_file(), value_labels(editor, self._first)),
+            Ask(self._order_title, order, when=lambda: self._order() and self._from_file()),
             Shown(self._unconfirmed, row(confirm, None)),
             Ask(
                 "Reference category",
@@ -97,16 +105,13 @@ class Details:
                 "Codes that mean missing",
                 Typed(codes, CODES, "Such as 999", at_pause=False),
                 "Beside those for every column.",
-                self._in_file,
+                self._from_file,
             ),
-            Shown(lambda: self._single() and self._in_file(), self._reading()),
+            Shown(lambda: self._single and self._from_file(), self._reading()),
             Shown(self._touched, row(button("Forget what I set here", self._forget, "link"), None)),
             None,
             spacing=10,
         )
-
-    def _single(self) -> bool:
-        return len(self._names) == 1
 
     def _from_file(self) -> list[str]:
         """Derived variables take their kind and levels from how they are made."""
@@ -114,18 +119,12 @@ class Details:
         known = set(source.names if source else ())
         return [name for name in self._names if name in known]
 
-    def _in_file(self) -> bool:
-        return bool(self._from_file())
-
     def _typeable(self) -> bool:
         columns = self._editor.state.columns
         return any(name in columns and columns[name].storage != "date" for name in self._from_file())
 
-    def _title(self) -> str:
-        return self._first if self._single() else f"{len(self._names):,} variables"
-
     def _missing(self) -> str:
-        if not self._single():
+        if not self._single:
             return f"{listed(self._names, most=5)}. What you set here goes for them all."
         if not (seen := self._editor.overview(self._first)) or not seen.missing:
             return "No value is missing."
@@ -133,20 +132,13 @@ class Details:
         codes = self._editor.state.columns[self._first].missing_codes
         return "\n".join([total, *(f"Code {code}: {counted(rows, 'row')}" for code, rows in codes.items())])
 
-    def _shared(self, value_of: Callable[[str], Any]) -> Any:
-        first = value_of(self._first)
-        return first if all(value_of(name) == first for name in self._names) else None
-
     def _set(self, names: Sequence[str], **fields: object) -> None:
-        changes: Changes = {("variables", name, field): value for name in names for field, value in fields.items()}
-        self._editor.state.edit(changes)
+        self._editor.state.edit({("variables", name, key): value for name in names for key, value in fields.items()})
 
     def _kind(self) -> str | None:
         """As chosen, which shows before the columns have been typed again."""
-        editor = self._editor
-        known = filter(None, map(editor.variable, self._names))
-        kinds = {editor.value("variables", variable.name, "kind") or variable.kind for variable in known}
-        return kinds.pop() if len(kinds) == 1 else None
+        known = filter(None, map(self._editor.variable, self._names))
+        return _shared(self._editor.value("variables", each.name, "kind") or each.kind for each in known)
 
     def _kind_help(self) -> str:
         return KIND_HELP.get(self._kind() or "", "Choose one kind for them all.")
@@ -155,25 +147,18 @@ class Details:
         dropped = {"levels": None, "reference": None} if kind == "continuous" else {}
         self._set(self._from_file(), kind=kind, **dropped)
 
-    def _levels_of(self, name: str) -> tuple[str, ...]:
-        """The study's order shows at once, before the column has been typed again."""
-        levels = getattr(self._editor.variable(name), "levels", ())
-        if len(levels) > MOST_LEVELS:
-            return ()
-        typed = [
-            self._editor.level_name(name, level) for level in self._editor.value("variables", name, "levels") or ()
-        ]
-        return tuple(dict.fromkeys([*(level for level in typed if level in levels), *levels]))
-
     def _order(self) -> tuple[str, ...]:
-        """The first variable's levels, if they all have the same ones."""
-        columns = self._editor.state.columns
-        if columns is not self._compared:
-            self._compared = columns
-            self._alike = bool(
-                self._shared(lambda name: name in columns and {*columns[name].variable.levels[:MOST_LEVELS]})
-            )
-        return self._levels_of(self._first) if self._alike else ()
+        """The first variable's levels, if all have the same. The study's order shows before it is typed again."""
+        editor, name = self._editor, self._first
+        if editor.state.columns is not self._compared:
+            self._compared = editor.state.columns
+            levels = (getattr(editor.variable(each), "levels", ()) for each in self._names)
+            self._alike = bool(_shared(frozenset(each[:MOST_LEVELS]) for each in levels))
+        known = getattr(editor.variable(name), "levels", ())
+        if not self._alike or len(known) > MOST_LEVELS:
+            return ()
+        typed = (editor.level_name(name, level) for level in editor.value("variables", name, "levels") or ())
+        return tuple(dict.fromkeys([*(level for level in typed if level in known), *known]))
 
     def _order_title(self) -> str:
         return "Categories, lowest first" if self._kind() == "ordinal" or self._unconfirmed() else "Categories"
@@ -186,20 +171,16 @@ class Details:
         return bool(asked.intersection(self._names) and self._order())
 
     def _reference(self) -> str | None:
-        def of(name: str) -> str | None:
-            variable = self._editor.variable(name)
-            return variable.levels[variable.reference] if variable and variable.levels else None
-
-        return self._shared(of)
+        variables = map(self._editor.variable, self._names)
+        return _shared(each.levels[each.reference] if each and each.levels else None for each in variables)
 
     def _codes_of(self, name: str) -> tuple[Any, ...]:
         return self._editor.value("variables", name, "missing_codes") or ()
 
     def _codes(self) -> tuple[Any, ...]:
         """Those that all the selected variables have."""
-        return tuple(
-            code for code in self._codes_of(self._first) if all(code in self._codes_of(name) for name in self._names)
-        )
+        first, *others = map(self._codes_of, self._names)
+        return tuple(code for code in first if all(code in codes for codes in others))
 
     def _set_codes(self, codes: tuple[Any, ...]) -> None:
         """Each variable keeps the codes that are its own."""

@@ -1,9 +1,9 @@
 """Every variable in one searchable table, of which any number can be selected."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, Signal
+from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel
 from PySide6.QtWidgets import QHeaderView, QWidget
 
 from engine.cohort.variable import Column
@@ -28,20 +28,17 @@ def needs_a_look(column: Column) -> bool:
 
 
 class VariableTable(QWidget, Live):
-    selection_changed = Signal()
-
-    def __init__(self, editor: Editor) -> None:
+    def __init__(self, editor: Editor, selection_changed: Callable[[], object]) -> None:
         super().__init__()
-        self._editor = editor
+        self._editor, self._selection_changed = editor, selection_changed
         self.selected: tuple[str, ...] = ()
         self._placing = False
         self._listed: Sequence[Option] = ()
         self._flagged: set[str] = set()
         self.table = CellTable("Variables", self._cell, lambda column: CENTRE if column == MISSING else LEFT)
-        self._cells = self.table.cells
-        self._cells.reshape(0, HEADINGS)
+        self.table.cells.reshape(0, HEADINGS)
         # To paint itself, a header asks the model about every selected row.
-        self.table.horizontalHeader().setSelectionModel(QItemSelectionModel(self._cells, self))
+        self.table.horizontalHeader().setSelectionModel(QItemSelectionModel(self.table.cells, self))
         self.table.horizontalHeader().setSectionsClickable(False)
         self.table.setSelectionMode(CellTable.SelectionMode.ExtendedSelection)
         self.table.horizontalHeader().setSectionResizeMode(VALUES, QHeaderView.ResizeMode.Stretch)
@@ -76,7 +73,7 @@ class VariableTable(QWidget, Live):
         moved = [each.value for each in options] != [each.value for each in self._listed]
         self._placing = True
         self._listed = options
-        self._cells.reshape(len(options), HEADINGS)
+        self.table.cells.reshape(len(options), HEADINGS)
         self._placing = False
         self._fit_columns()
         if moved:
@@ -100,17 +97,17 @@ class VariableTable(QWidget, Live):
     def select(self, names: Sequence[str]) -> None:
         """Of these names those that are listed, or else the first that is."""
         wanted = set(names)
-        rows = [at for at, each in enumerate(self._listed) if each.value in wanted] or [0][: self._cells.rows]
-        selection = QItemSelection()
+        rows = [at for at, each in enumerate(self._listed) if each.value in wanted] or [0][: self.table.cells.rows]
+        selection, cell = QItemSelection(), self.table.cells.index
         for _, run in groupby(enumerate(rows), lambda pair: pair[1] - pair[0]):
             ends = [at for _, at in run]
-            selection.select(self._cells.index(ends[0], 0), self._cells.index(ends[-1], VALUES))
+            selection.select(cell(ends[0], 0), cell(ends[-1], VALUES))
         self._placing = True
         model = self.table.selectionModel()
         model.select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         if rows:
-            model.setCurrentIndex(self._cells.index(rows[0], 0), QItemSelectionModel.SelectionFlag.NoUpdate)
-            self.table.scrollTo(self._cells.index(rows[0], 0))
+            model.setCurrentIndex(cell(rows[0], 0), QItemSelectionModel.SelectionFlag.NoUpdate)
+            self.table.scrollTo(cell(rows[0], 0))
         self._placing = False
         self.selected = tuple(self._listed[at].value for at in rows)
 
@@ -122,7 +119,7 @@ class VariableTable(QWidget, Live):
 
     def _filter(self) -> None:
         self.refresh()
-        self.selection_changed.emit()
+        self._selection_changed()
 
     def _take_selection(self) -> None:
         if not self._placing:
@@ -130,4 +127,4 @@ class VariableTable(QWidget, Live):
             spans = map(selection.at, range(selection.count()))
             rows = sorted({at for span in spans for at in range(span.top(), span.bottom() + 1)})
             self.selected = tuple(self._listed[at].value for at in rows)
-            self.selection_changed.emit()
+            self._selection_changed()

@@ -17,13 +17,12 @@ from engine.tables.simulation import AmputationRow
 from engine.wording import listed
 from gui.forms.controls import Typed, explained
 from gui.forms.editor import Changes, Editor, Option, free_name, percent
-from gui.forms.lists import Picker
+from gui.forms.lists import Picker, where_field
 from gui.forms.live import Ask, Expert, Fields, Says, Shown, named, stack
 from gui.forms.notation import NUMBER, PERCENTS, TEXT, WHOLE
 from gui.forms.preview_study import up_to_amputation
 from gui.forms.repeating import Entries, Repeater, adder, entry_card
 from gui.forms.tables import TextTable
-from gui.forms.where import where_field
 from gui.pages.form_page import FormPage
 from gui.project.state import StudyState
 from gui.widgets.layout import Card, label, row
@@ -37,7 +36,6 @@ MECHANISMS = {
 
 
 class AmputationPage(FormPage):
-    step = "amputation"
     title = "Remove values on purpose"
     intro = "Lacuna deletes values from a copy of the data, handles the gaps, and sees how far the result moves."
 

@@ -33,7 +33,6 @@ def _rows(study: Study, cohort: Cohort) -> Rows | None:
 
 
 class AnalysisPage(FormPage):
-    step = "analysis"
     title = "Choose the analysis"
 
     def build(self) -> None:

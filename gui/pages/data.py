@@ -40,7 +40,6 @@ SITE_NAMES = ("site", "centre", "center", "cohort", "study", "country")
 
 
 class DataPage(FormPage):
-    step = "data"
     title = "Open your data"
     intro = "Your data stay on this computer, and the file is never changed."
 

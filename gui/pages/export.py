@@ -17,7 +17,7 @@ from engine.report.labels import Labels
 from engine.results import Results
 from engine.run.progress import Cancelled
 from engine.wording import counted, listed, quoted
-from gui.forms.live import Ask, Live, Says, Shown, named
+from gui.forms.live import Ask, Live, Says, Shown, named, refresh_within
 from gui.pages.page import FinishedPage
 from gui.project.filing import Filing, file_name
 from gui.project.project import Project
@@ -40,7 +40,6 @@ NOT_HELD = "Run the study again to get them. Saved results hold no individual va
 
 
 class ExportPage(FinishedPage):
-    step = "export"
     title = "Export"
     intro = "Take the report, the results or the imputed data away. Nothing is replaced without asking."
 
@@ -214,7 +213,7 @@ class PeopleCard(Card, Live):
                 # With several analyses, the imputations go by the name of the one that they were made for.
                 which = group if len(study.analyses) > 1 else labels.group(group)
                 self.which.addItem(labels.method(method, marked=False) + (f", {which}" if group else ""))
-        super().refresh()
+        refresh_within(self)
 
     def _save_imputed(self) -> None:
         (group, method), name = self._sets[self.which.currentIndex()], self.program.currentData()

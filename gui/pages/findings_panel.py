@@ -1,8 +1,9 @@
 """What the engine has to say of a page's choices, with a button for each answer."""
 
+from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QSize, QTimer, Signal
+from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
@@ -22,12 +23,10 @@ FEWEST_GATHERED = 3  # fewer are likely misspelt, and their own messages suggest
 
 
 class FindingsPanel(QWidget):
-    step_wanted = Signal(str)
-    focus_leaving = Signal()  # the button that has it is about to go
-
-    def __init__(self, state: StudyState) -> None:
+    def __init__(self, state: StudyState, go_to: Callable[[str], object], heading: QWidget) -> None:
+        """The page's `heading` takes the focus from a button that is about to go."""
         super().__init__()
-        self._state = state
+        self._state, self._go_to, self._heading = state, go_to, heading
         self.findings: list[Finding] = []
         self._cards = column(spacing=6)
         self.setLayout(column(scrolling(self._cards)))
@@ -41,7 +40,7 @@ class FindingsPanel(QWidget):
             return
         self.findings = findings
         if self.isAncestorOf(self.window().focusWidget()):
-            self.focus_leaving.emit()
+            self._heading.setFocus()
         for old in self.findChildren(Banner):
             self._cards.removeWidget(old)
             old.hide()
@@ -57,7 +56,7 @@ class FindingsPanel(QWidget):
     def _card(self, finding: Finding, step: str) -> Banner:
         owner, ways = step_of(finding, self._state.task), []
         if owner not in (step, "review") and not finding.answers:
-            ways.append(button(f"Go to {STEPS[owner].title}", partial(self.step_wanted.emit, owner)))
+            ways.append(button(f"Go to {STEPS[owner].title}", partial(self._go_to, owner)))
         card = Banner(finding.message, *ways, tone="info" if finding.weight == Weight.NOTE else "attention")
         if finding.answers:
             answers = QGridLayout()

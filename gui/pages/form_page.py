@@ -62,11 +62,11 @@ class Consequence(Generic[Value]):
 
 
 class FormPage(Page):
-    def __init__(self, project: Project, filing: Filing) -> None:
+    def __init__(self, step: str, project: Project, filing: Filing) -> None:
         self.editor = Editor(project.state)
         self._consequences: list[Consequence[Any]] = []
         self._searched = project.state.study.data.reading_key
-        super().__init__(project, filing)
+        super().__init__(step, project, filing)
         self.body.setContentsMargins(0, 0, 6, 0)  # room beside the scroll bar
 
     def add(self, *parts: Part) -> None:

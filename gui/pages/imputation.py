@@ -26,7 +26,6 @@ AUXILIARIES = (
 
 
 class ImputationPage(FormPage):
-    step = "imputation"
     title = "Fill the gaps"
     intro = "Each gap is filled many times with plausible values, so that the result allows for not knowing them."
 

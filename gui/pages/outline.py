@@ -33,7 +33,7 @@ def outline(state: StudyState) -> list[tuple[str, str]]:
 
 def _data(state: StudyState) -> list[str]:
     data = state.study.data
-    names = listed((path.name for path in state.study.data.paths), most=5)
+    names = listed((path.name for path in data.paths), most=5)
     size = (
         f": {counted(state.source.rows, 'row')}, {counted(len(state.source.names), 'column')}" if state.source else ""
     )

@@ -21,37 +21,31 @@ class Page(QWidget):
     Subclasses fill `body` in `build`, send the user's changes to `state.edit`, and show the state in `refresh`.
     """
 
-    step = ""  # its name in gui.steps, which says what part of the study it edits
     title = ""
     intro = ""
 
     step_wanted = Signal(str)
-    _shown = Signal()
+    shown = Signal()
 
-    def __init__(self, project: Project, filing: Filing) -> None:
+    def __init__(self, step: str, project: Project, filing: Filing) -> None:
         super().__init__(accessibleName=self.title)
+        self.step = step  # its name in gui.steps, which says what part of the study it edits
         self.project, self.filing, self.state = project, filing, project.state
         self.heading = label(self.title, "title")
         self.heading.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.introduction = label(self.intro, "help")
         self.body = column(spacing=12)
-        self.panel = FindingsPanel(self.state)
-        self.panel.step_wanted.connect(self.step_wanted)
-        self.panel.focus_leaving.connect(self.take_focus)
+        self.panel = FindingsPanel(self.state, self.step_wanted.emit, self.heading)
         self.top = column(column(self.heading, self.introduction, spacing=2))  # stays put while the body scrolls
         self._area = scrolling(self.body)
         self.setLayout(column(self.top, self._area, self.panel, spacing=12, shares=(0, 1), margins=(28, 18, 28, 12)))
-        self._shown.connect(self.arrive)
-        self._shown.connect(self._update)
         project.changed.connect(self.update_if_shown)
         self.state.data_changed.connect(self.update_if_shown)
         self.build()
+        self.shown.connect(self._update)
 
     def build(self) -> None:
         raise NotImplementedError
-
-    def arrive(self) -> None:
-        """Called when the page appears, before `refresh`."""
 
     def refresh(self) -> None:
         """Show the state. Called when the page appears and, while it shows, on each change."""
@@ -84,7 +78,7 @@ class Page(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         # PySide can crash on an exception inside an event handler, but reports one inside a slot.
-        self._shown.emit()
+        self.shown.emit()
 
 
 class FinishedPage(Page):

@@ -30,7 +30,6 @@ UNITS = {"years": "Years", "months": "Months", "days": "Days"}
 
 
 class PreparationPage(FormPage):
-    step = "preparation"
     title = "Prepare the data"
     intro = "All of this is optional, and most studies go straight on. Your file is never changed."
 
@@ -185,9 +184,8 @@ def _derived(editor: Editor, index: int) -> QWidget:
             only("bands"),
         ),
     )
-    return entry_card(
-        editor, key, f"Variable {index + 1}", fields, Says(lambda: _result(editor, at("name").get()), "consequence")
-    )
+    result = Says(lambda: _result(editor, at("name").get()), "consequence")
+    return entry_card(editor, key, f"Variable {index + 1}", fields, result)
 
 
 def _moment(text: str) -> str | float:

@@ -16,7 +16,6 @@ MORE_IMPUTATIONS = "With more imputations, the standard errors would depend less
 
 
 class ResultsPage(FinishedPage):
-    step = "results"
     title = "Results"
 
     def build(self) -> None:

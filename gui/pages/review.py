@@ -27,7 +27,6 @@ MOST_NOTES = 30
 
 
 class ReviewPage(Page):
-    step = "review"
     title = "Review"
 
     def build(self) -> None:

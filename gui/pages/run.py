@@ -12,7 +12,6 @@ STEPS = 1000
 
 
 class RunPage(Page):
-    step = "run"
     title = "Running the study"
 
     def build(self) -> None:

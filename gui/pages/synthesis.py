@@ -38,7 +38,6 @@ Estimates = dict[str, float | None]  # None where the data cannot give one
 
 
 class SynthesisPage(FormPage):
-    step = "synthesis"
     title = "Make synthetic data"
     intro = "Each repetition draws a complete cohort that resembles yours, in which the true effects are known."
 

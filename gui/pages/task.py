@@ -48,7 +48,6 @@ class Tile(QPushButton):
 
 
 class TaskPage(Page):
-    step = "task"
     title = "What would you like to do?"
     intro = "Choose a task for your own data, or look at an example first."
 

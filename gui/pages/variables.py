@@ -14,20 +14,19 @@ MOST_ASKED = 10  # selected variables whose questions are shown at once
 
 
 class VariablesPage(FormPage):
-    step = "variables"
     title = "Check the variables"
     intro = "Only those that you will use matter. To change several at once, select them with Shift or Ctrl."
 
     def build(self) -> None:
-        self.variables = VariableTable(self.editor)
-        self.variables.selection_changed.connect(self.update_if_shown)
+        self.variables = VariableTable(self.editor, self.update_if_shown)
+        self.shown.connect(self._arrive)
         details = side_panel(
             Says(lambda: "" if self.variables.selected else "No variable is selected.", "help"),
             Repeater(lambda: filter(None, [self.variables.selected]), lambda names: Details(self.editor, names).form()),
         )
         self.body.addWidget(Fields(self.variables, details, shares=(2, 1)), 1)
 
-    def arrive(self) -> None:
+    def _arrive(self) -> None:
         """Whoever was sent here about a variable finds it selected, with those that need the same order."""
         asked = [each for each in self.state.findings if each.blocks and each.key[:1] == ("variables",)]
         names = [str(each.key[1]) for each in asked if each.key[1] in self.state.columns]

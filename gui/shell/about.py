@@ -1,20 +1,19 @@
 """The version, and how to cite Lacuna and its methods."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt, QUrl, qVersion
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QWidget
 
 from engine import __version__
 from engine.report.citations import WORKS
+from gui.forms.live import named
 from gui.widgets.layout import button, column, label, picture, row
 from resources import FOLDER
 
 CITATION = f"Lacuna: multiple imputation, item bias and missing-data simulation [software]. Version {__version__}."
 LICENCES = FOLDER / "licences"  # of the libraries in an installer
-
-
-def _show_licences() -> None:
-    QDesktopServices.openUrl(QUrl.fromLocalFile(LICENCES))
 
 
 class About(QDialog):
@@ -28,8 +27,8 @@ class About(QDialog):
             spacing=2,
         )
         references = "\n\n".join(sorted((work.full for work in WORKS.values()), key=str.casefold))
-        works = QPlainTextEdit(references, readOnly=True, tabChangesFocus=True)
-        works.setAccessibleName("References for the methods")
+        works = named(QPlainTextEdit(references, readOnly=True, tabChangesFocus=True), "References for the methods")
+        licences = button("Show the licences", partial(QDesktopServices.openUrl, QUrl.fromLocalFile(LICENCES)))
         layout = column(
             row(picture("lacuna", 56), name, spacing=14, shares=(0, 1)),
             label("How to cite", "heading"),
@@ -43,7 +42,7 @@ class About(QDialog):
             label(f"Built with Qt {qVersion()} and PySide6, under the GNU LGPL version 3.", "help"),
             row(
                 button("Copy the citation", lambda: QApplication.clipboard().setText(CITATION)),
-                *([button("Show the licences", _show_licences)] if LICENCES.is_dir() else []),
+                *([licences] if LICENCES.is_dir() else []),
                 None,
                 button("Close", self.accept, "primary"),
             ),

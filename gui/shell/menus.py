@@ -52,7 +52,7 @@ class MenuBar(QMenuBar):
 
         menu = self.addMenu("&Help")
         add_action(menu, "Help on this &step", window.show_help, Standard.HelpContents)
-        add_action(menu, "&Manual", partial(window.show_manual, "walkthrough.md"))
+        add_action(menu, "&Manual", partial(window.show_help, "walkthrough.md"))
         add_action(menu, "&About Lacuna", lambda: About(window).exec()).setMenuRole(QAction.MenuRole.AboutRole)
 
         window.refreshed.connect(self.refresh)

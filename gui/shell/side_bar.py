@@ -1,9 +1,10 @@
 """The list of steps."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
-from PySide6.QtCore import QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy
 
@@ -18,28 +19,17 @@ GAP = 6
 
 
 class SideBar(QFrame):
-    step_wanted = Signal(str)
-    help_wanted = Signal()
-
-    def __init__(self) -> None:
+    def __init__(self, go_to: Callable[[str], object], show_help: Callable[[], object]) -> None:
         super().__init__()
         self.setObjectName("side")
         self.setAccessibleName("Steps")
         self.setFixedWidth(self.fontMetrics().horizontalAdvance(STEPS["synthesis"].title) + 104)
-        self.buttons = {name: self._button(name) for name in STEPS}
+        self.buttons = {name: _step_button(step.title, partial(go_to, name)) for name, step in STEPS.items()}
         self._current = ""
         brand = row(picture("lacuna", 30), label("Lacuna", "heading", wrap=False), None, margins=(7, 0, 0, 6))
-        self.help = button("Help on this step", self.help_wanted.emit, "link")
+        help_link = button("Help on this step", show_help, "link")
         self._list = scrolling(column(*self.buttons.values(), None, spacing=2))
-        self.setLayout(column(brand, self._list, self.help, margins=(12, 18, 12, 14)))
-
-    def _button(self, name: str) -> QPushButton:
-        step = button(STEPS[name].title, partial(self.step_wanted.emit, name), "step")
-        step.setCheckable(True)
-        step.setIconSize(QSize(BADGE + GAP, BADGE))
-        step.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
-        step.setMinimumHeight(BADGE + 2)  # on a low screen the steps close up before they scroll
-        return step
+        self.setLayout(column(brand, self._list, help_link, margins=(12, 18, 12, 14)))
 
     def show_steps(self, statuses: dict[str, Status], current: str) -> None:
         for name, step in self.buttons.items():
@@ -54,6 +44,15 @@ class SideBar(QFrame):
         if current != self._current:
             self._current = current
             self._list.ensureWidgetVisible(self.buttons[current], 0, 0)
+
+
+def _step_button(title: str, clicked: Callable[[], object]) -> QPushButton:
+    step = button(title, clicked, "step")
+    step.setCheckable(True)
+    step.setIconSize(QSize(BADGE + GAP, BADGE))
+    step.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+    step.setMinimumHeight(BADGE + 2)  # on a low screen the steps close up before they scroll
+    return step
 
 
 def _badge(number: int, status: Status, current: bool, scale: float) -> QIcon:

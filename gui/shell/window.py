@@ -68,7 +68,7 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self.setMinimumSize(860, 420)
         self.resize((self.screen().availableSize() - FRAME).boundedTo(QSize(1366, 840)))
-        self.side_bar = SideBar()
+        self.side_bar = SideBar(self._step_clicked, self.show_help)
         self._stack = QStackedWidget()
         self.status = label()
         self.status.setMinimumWidth(1)  # a long path must not widen the window
@@ -84,8 +84,6 @@ class Window(QMainWindow):
         self.setCentralWidget(stack(row(self.side_bar, column(self._stack, self._footer, spacing=0), spacing=0)))
 
     def _connect(self) -> None:
-        self.side_bar.step_wanted.connect(self._step_clicked)
-        self.side_bar.help_wanted.connect(self.show_help)
         self.state.study_changed.connect(self.history.note)
         self.project.changed.connect(self.refresh)
         self.project.opened.connect(self._opened)
@@ -159,12 +157,10 @@ class Window(QMainWindow):
         apply_theme(preferences.theme())
         self.refresh()
 
-    def show_help(self) -> None:
-        self.show_manual(help_page(self.step, self.state.task))
-
-    def show_manual(self, page: str) -> None:
+    def show_help(self, page: str = "") -> None:
+        """By default, the manual's page about this step."""
         self._manual = self._manual or Manual(self)
-        self._manual.open_page(page)
+        self._manual.open_page(page or help_page(self.step, self.state.task))
 
     def _step_clicked(self, step: str) -> None:
         """The side bar only moves about: it never starts a run."""
@@ -219,7 +215,7 @@ class Window(QMainWindow):
     def _show(self, step: str) -> None:
         self._waiting = None
         if step not in self._pages:
-            self._pages[step] = page = _page_class(step)(self.project, self.filing)
+            self._pages[step] = page = _page_class(step)(step, self.project, self.filing)
             page.step_wanted.connect(self.go_to)
             self._stack.addWidget(page)
         self.step = step

@@ -29,12 +29,12 @@ class SectionView(QWidget):
         Slices(self._build(), self)
 
     def _build(self) -> Iterator[None]:
-        card, tone = None, ""
+        card = None
         for block in self._section.blocks:
             if isinstance(block, Paragraph):
-                if card is None or tone != TONES.get(block.role, "plain"):
-                    tone = TONES.get(block.role, "plain")
-                    card = Card(HEADINGS.get(block.role, ""), tone=TONES.get(block.role, "plain"))
+                tone = TONES.get(block.role, "plain")
+                if card is None or card.property("card") != tone:
+                    card = Card(HEADINGS.get(block.role, ""), tone=tone)
                     self._blocks.addWidget(card)
                 card.body.addWidget(_text(block))
             elif isinstance(block, Table):
