@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from engine.sample.roles import ANALYSED
 from engine.sample.suggestions import Suggestion
 from engine.wording import listed
-from gui.forms.editor import Editor, Option, Setting
+from gui.forms.editor import Changes, Editor, Option, Setting
 from gui.forms.lists import Checklist, Picker
 from gui.forms.live import Says, Shown, named, stack
 from gui.forms.repeating import Repeater
@@ -18,12 +18,11 @@ SHOWN = 4  # suggestions
 
 
 def _auxiliaries(editor: Editor) -> Setting:
-    def still_confirmed(names: Sequence[str]) -> list[str]:
-        return [name for name in editor.state.study.imputation.confirmed if name in names]
+    def still_confirmed(names: Sequence[str]) -> Changes:
+        confirmed = editor.state.study.imputation.confirmed
+        return {("imputation", "confirmed"): [name for name in confirmed if name in names]}
 
-    return editor.at(
-        "imputation", "auxiliary", also=lambda names: {("imputation", "confirmed"): still_confirmed(names)}
-    )
+    return editor.at("imputation", "auxiliary", also=still_confirmed)
 
 
 def _candidates(editor: Editor) -> list[Option]:

@@ -9,7 +9,6 @@ from engine.wording import level_text
 from gui.forms.editor import Option, Options, Setting, fixed, option_text
 from gui.forms.live import Ask, Live, Text, text_of
 from gui.forms.notation import TextNotation
-from gui.forms.repeating import retired
 from gui.widgets.layout import Dropdown, column, label, literal
 
 TYPING_PAUSE = 500  # milliseconds
@@ -124,7 +123,7 @@ class Typed(QWidget, Live):
 
     def _finish(self) -> None:
         self._pause.stop()
-        if self.line.isModified() and not retired(self):
+        if self.line.isModified() and self.isEnabled():
             self._take()
             if not self.problem.text():
                 self._show(self._shown)

@@ -9,9 +9,8 @@ from PySide6.QtWidgets import QHeaderView
 
 from engine.cohort.cohort import Cohort
 from engine.cohort.source import Source
-from engine.sample.overview import as_groups
+from engine.sample.overview import as_groups, missing_by_site
 from engine.sample.prepare import MOST_GROUPS
-from engine.sample.sites import missing_by_site
 from engine.study.study import Study
 from gui.forms.editor import percent
 from gui.forms.live import Live
@@ -89,11 +88,7 @@ def gaps_by_site(study: Study, cohort: Cohort) -> Gaps | None:
     site = study.data.site_column
     if site is None or site not in cohort or not 0 < len(as_groups(cohort[site]).variable.levels) <= MOST_GROUPS:
         return None
-    sites: dict[str, int] = {}
-    shares: dict[str, list[float]] = {}
-    for row in missing_by_site(cohort, site, [name for name in cohort if name != site]):
-        sites[row["site"]] = row["rows"]
-        shares.setdefault(row["variable"], []).append(row["share"])
+    sites, shares = missing_by_site(cohort, site)
     return Gaps(sites, sorted(shares.items(), key=lambda entry: (1 not in entry[1], not any(entry[1]))))
 
 

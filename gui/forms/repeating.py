@@ -14,8 +14,6 @@ from gui.widgets.layout import Card, button, column, label, row
 if TYPE_CHECKING:  # the first page has repeated parts too, and must not wait for numpy
     from gui.forms.editor import Editor
 
-RETIRED = "retired"
-
 
 class Repeater(QWidget, Live):
     """One widget for each key. A widget lasts as long as its key, so that it keeps the focus."""
@@ -41,18 +39,13 @@ class Repeater(QWidget, Live):
         for key, widget in self._rows.items():
             self._box.removeWidget(widget)
             if key not in keys:
-                widget.setObjectName(RETIRED)
+                widget.setEnabled(False)  # what is still typed in it must not reach the study
                 widget.hide()
                 widget.deleteLater()
         self._rows = {key: self._rows.get(key) or self._build(key) for key in keys}
         for widget in self._rows.values():
             self._box.addWidget(widget)
             widget.show()
-
-
-def retired(widget: QWidget | None) -> bool:
-    """Whether it belongs to an entry that has been removed from the study."""
-    return widget is not None and (widget.objectName() == RETIRED or retired(widget.parentWidget()))
 
 
 def entry_card(editor: "Editor", key: Key, title: str, *parts: QWidget, spacing: int = 8) -> Card:

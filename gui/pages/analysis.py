@@ -1,8 +1,6 @@
 """The question that the study asks: a regression, or a test for item bias."""
 
-from collections.abc import Callable
-
-from PySide6.QtWidgets import QWidget
+from functools import partial
 
 from engine.cohort.cohort import Cohort
 from engine.sample.prepare import prepare
@@ -38,9 +36,9 @@ class AnalysisPage(FormPage):
     def build(self) -> None:
         rows = self.consequence(analysis_alone, _rows)
         categories = self.consequence(analysis_alone, preview_categories)
-        forms: dict[str, Callable[[], QWidget]] = {
-            "regression": lambda: regression_form(self.editor, lambda: rows.value),
-            "dif": lambda: dif_form(self.editor, lambda: categories.value or ()),
+        forms = {
+            "regression": partial(regression_form, self.editor, lambda: rows.value),
+            "dif": partial(dif_form, self.editor, lambda: categories.value or ()),
         }
         kind = Setting(self._kind, lambda kind: self.state.replace(with_analysis(self.state.study, kind)))
         title = "Result to put to the test"
@@ -48,15 +46,15 @@ class AnalysisPage(FormPage):
         choice.setMinimumWidth(200)
         chooser = row(label(title, "strong", wrap=False), choice, None)
         self.body.addWidget(Says(self._which_of_several, "consequence"))
-        self.body.addWidget(Shown(lambda: self.state.task == "stress_test" or self._misfit(), chooser))
+        self.body.addWidget(Shown(self._choosable, chooser))
         self.body.addWidget(Repeater(lambda: [self._kind()], lambda kind: forms[kind]()), 1)
 
     def _kind(self) -> str:
         return self.state.study.analysis.kind
 
-    def _misfit(self) -> bool:
+    def _choosable(self) -> bool:
         """A study file may ask for synthetic data with item bias, which is refused."""
-        return self.state.task == "simulation" and self._kind() == "dif"
+        return self.state.task == "stress_test" or (self.state.task == "simulation" and self._kind() == "dif")
 
     def _which_of_several(self) -> str:
         first, *others = (quoted(spec.label) for spec in self.state.study.analyses)
