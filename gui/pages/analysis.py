@@ -12,7 +12,7 @@ from gui.forms.controls import Choice
 from gui.forms.dif import dif_form, preview_categories
 from gui.forms.editor import Setting, fixed
 from gui.forms.live import Says, Shown, named
-from gui.forms.preview_study import analysis_alone
+from gui.forms.preview_study import up_to_analysis, widest_model
 from gui.forms.regression import Rows, count_rows, regression_form
 from gui.forms.repeating import Repeater
 from gui.pages.form_page import FormPage
@@ -26,6 +26,7 @@ INTROS = {
 
 
 def _rows(study: Study, cohort: Cohort) -> Rows | None:
+    study = widest_model(study, cohort)
     spec = study.analysis
     return count_rows(prepare(study, cohort), spec, cohort.rows) if isinstance(spec, Regression) else None
 
@@ -34,8 +35,8 @@ class AnalysisPage(FormPage):
     title = "Choose the analysis"
 
     def build(self) -> None:
-        rows = self.consequence(analysis_alone, _rows)
-        categories = self.consequence(analysis_alone, preview_categories)
+        rows = self.consequence(up_to_analysis, _rows)
+        categories = self.consequence(up_to_analysis, preview_categories)
         forms = {
             "regression": partial(regression_form, self.editor, lambda: rows.value),
             "dif": partial(dif_form, self.editor, lambda: categories.value or ()),

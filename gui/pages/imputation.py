@@ -5,7 +5,7 @@ from functools import partial
 from engine.cohort.cohort import Cohort
 from engine.sample.prepare import prepare
 from engine.sample.roles import ANALYSED
-from engine.sample.suggestions import suggest_auxiliaries
+from engine.sample.suggestions import Suggestion, suggest_auxiliaries
 from engine.study.study import Study
 from engine.wording import listed
 from gui.forms.auxiliaries import auxiliary_picker, suggestions
@@ -13,7 +13,7 @@ from gui.forms.controls import Typed
 from gui.forms.live import Ask, Expert, Fields, Shown
 from gui.forms.methods import imputes, methods_form, unimputed_names
 from gui.forms.notation import WHOLE
-from gui.forms.preview_study import analysis_alone, up_to_amputation
+from gui.forms.preview_study import up_to_amputation, up_to_analysis, widest_model
 from gui.forms.sensitivity import sensitivity_form
 from gui.pages.form_page import FormPage
 from gui.widgets.layout import Card
@@ -32,8 +32,8 @@ class ImputationPage(FormPage):
     def build(self) -> None:
         editor = self.editor
         # Worked out without the auxiliaries, so that adding one does not shuffle the list under the pointer.
-        suggested = self.consequence(up_to_amputation, suggest_auxiliaries)
-        terms = self.consequence(analysis_alone, _terms)
+        suggested = self.consequence(up_to_amputation, _suggested)
+        terms = self.consequence(up_to_analysis, _terms)
         lists = Fields(
             Ask("Predictors for imputation", auxiliary_picker(editor), self._auxiliary_help),
             suggestions(editor, lambda: suggested.value, lambda: suggested.pending),
@@ -54,6 +54,10 @@ class ImputationPage(FormPage):
     def _auxiliary_help(self) -> str:
         always = listed(self.editor.used(*ANALYSED, "site"))
         return f"{AUXILIARIES} These are used in any case: {always}." if always else AUXILIARIES
+
+
+def _suggested(study: Study, cohort: Cohort) -> list[Suggestion]:
+    return suggest_auxiliaries(widest_model(study, cohort), cohort)
 
 
 def _terms(study: Study, cohort: Cohort) -> list[str]:

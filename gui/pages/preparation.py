@@ -15,7 +15,7 @@ from gui.forms.editor import Editor, Option, Setting, fixed, free_name, values_t
 from gui.forms.lists import Picker
 from gui.forms.live import Ask, Fields, Says, Shown, named, stack
 from gui.forms.notation import CODE, NUMBER, NUMBERS, TEXT, TextNotation, optional
-from gui.forms.preview_study import analysis_alone
+from gui.forms.preview_study import up_to_analysis
 from gui.forms.repeating import Entries, bring_into_view, entry_card, remover
 from gui.pages.form_page import FormPage
 from gui.widgets.layout import Card, button, column, label, row
@@ -35,7 +35,7 @@ class PreparationPage(FormPage):
 
     def build(self) -> None:
         editor = self.editor
-        self._kept = self.consequence(analysis_alone, rows_in_subset)
+        self._kept = self.consequence(up_to_analysis, rows_in_subset)
         table_one = Picker(editor.at("table_one_by"), editor.variables, editor.facts, empty="No split")
         self._follow_up = Shown(lambda: self.state.study.follow_up, _follow_up(editor))
         self.add(

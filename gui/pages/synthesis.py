@@ -17,7 +17,7 @@ from gui.forms.controls import Choice, Typed, explained
 from gui.forms.editor import Setting, fixed
 from gui.forms.live import Ask, Fields, Says, Shown, named, stack
 from gui.forms.notation import NUMBER, WHOLE
-from gui.forms.preview_study import analysis_alone
+from gui.forms.preview_study import up_to_analysis
 from gui.forms.regression import chosen_family
 from gui.forms.repeating import Repeater
 from gui.pages.form_page import FormPage
@@ -104,7 +104,7 @@ class SynthesisPage(FormPage):
 
 
 def _relevant(study: Study) -> Study:
-    return analysis_alone(study).model_copy(update={"synthesis": Synthesis(correlations="observed")})
+    return up_to_analysis(study).model_copy(update={"synthesis": Synthesis(correlations="observed")})
 
 
 def _estimate(study: Study, cohort: Cohort) -> Estimates | None:

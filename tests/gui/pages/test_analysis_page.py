@@ -1,3 +1,4 @@
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QTableView
 
@@ -19,6 +20,30 @@ def test_the_outcome_proposes_the_model_and_the_rows_kept_are_counted(visit):
     assert "With imputation the model keeps all 600 rows. Without, it would keep 400, or 33% fewer." in words(page)
     choose(page, "Outcome", "age")
     assert page.state.study.analysis == Regression(outcome="age", predictors=("weight",), crude=True)
+
+
+@pytest.mark.parametrize(
+    ("other", "cases", "sentence"),
+    [
+        ({"predictors": ["age", "weight"]}, 400, "Without, it would keep 400, or 33% fewer."),
+        ({"predictors": ["weight"]}, 600, "The model keeps all 600 rows, and none of them has a gap."),
+    ],
+    ids=["wider", "unrelated"],
+)
+def test_of_several_analyses_the_rows_counted_are_those_of_the_run(visit, window, other, cases, sentence):
+    first = {"kind": "regression", "name": "First", "outcome": "height", "predictors": ["age"]}
+    page = visit("analysis", analysis=[first, first | other | {"name": "Second"}], methods=[{"kind": "none"}])
+    assert sentence in words(page)
+    window.run()
+    settle()
+    estimates = window.project.results.tables["estimates"]
+    assert set(estimates[estimates["analysis"] == "First"]["n"]) == {cases}
+
+
+def test_a_fault_in_another_analysis_leaves_the_rows_counted(visit):
+    first = {"kind": "regression", "name": "First", "outcome": "height", "predictors": ["weight"]}
+    page = visit("analysis", analysis=[first, first | {"name": "Second", "predictors": ["weight", "gone"]}])
+    assert "Without, it would keep 400" in words(page)
 
 
 def test_questions_are_asked_here_and_go_when_answered(visit):

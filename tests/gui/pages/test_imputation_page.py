@@ -87,3 +87,9 @@ def test_the_sensitivity_analysis_starts_with_a_variable_and_a_range(visit):
 def test_no_empty_list_is_shown_before_the_model_is_chosen(visit):
     assert "in any case" not in words(visit("imputation"))
     assert "in any case: died, age and weight." in words(visit("imputation", analysis=MODEL))
+
+
+def test_suggestions_serve_the_model_whose_imputations_are_shared(visit):
+    first = {"kind": "regression", "name": "First", "outcome": "height", "predictors": ["age"]}
+    page = visit("imputation", analysis=[first, first | {"name": "Wider", "predictors": ["age", "cigarettes"]}])
+    assert "Predicts who lacks cigarettes" in words(page)
