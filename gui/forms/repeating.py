@@ -58,12 +58,14 @@ class Entries(Repeater):
 
     def __init__(self, editor: "Editor", key: Key, build: Callable[[int], QWidget]) -> None:
         super().__init__(lambda: range(len(editor.value(*key) or ())), build)
+        self._seen = False  # those that are there from the start were not just added
 
     def refresh(self) -> None:
         before, pressed = len(self._rows), isinstance(self.window().focusWidget(), QPushButton)
         super().refresh()
-        if pressed and len(self._rows) == before + 1:
+        if self._seen and pressed and len(self._rows) == before + 1:
             bring_into_view(self._rows[before])
+        self._seen = True
 
 
 def bring_into_view(widget: QWidget) -> None:

@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QApplication, QComboBox, QLabel, QLineEdit, QScrol
 
 from engine.study.study import Study
 from gui.forms.editor import Editor
-from gui.forms.live import Expert
+from gui.forms.live import LAYOUT_PAUSE, Expert
 from gui.steps import position, steps_for
-from tests.gui.driving import click, find, name_of, settle, wait_until
+from tests.gui.driving import click, find, name_of, pause, settle, wait_until
 
 MARKUP = "<b>R&D</b>"
 REGRESSION = {
@@ -178,6 +178,16 @@ def test_a_new_entry_takes_the_focus_and_its_place_in_the_tab_order(visit):
     wait_until(lambda: name_of(QApplication.focusWidget()) == "Keep rows where", 30)
     names = [name_of(stop) for stop in tab_stops(page)]
     assert names[:4] == ["Add a condition", "Remove Condition 1", "Keep rows where", "Add a variable"]
+
+
+def test_a_page_with_one_entry_opens_at_its_top(visit, window):
+    visit("variables", follow_up=REGRESSION["follow_up"], skips=REGRESSION["skips"]).take_focus()
+    window.go_next()
+    settle()
+    pause(5 * LAYOUT_PAUSE)
+    bar = window.page.findChild(QScrollArea).verticalScrollBar()
+    assert (window.step, bar.value()) == ("preparation", 0)
+    assert bar.maximum() > 0
 
 
 def test_a_button_that_goes_passes_the_focus_to_what_it_opened(visit):
