@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QWidget
 
-from engine.report.document import Chart, Paragraph, Section, Table
+from engine.report.document import Chart, Paragraph, ReportSection, Table
 from gui.project.filing import Filing
 from gui.runtime.worker import Slices
 from gui.views.chart import ChartView
@@ -18,7 +18,7 @@ HEADINGS = {"finding": "What was found", "attention": "What needs attention"}
 
 
 class SectionView(QWidget):
-    def __init__(self, section: Section, filing: Filing) -> None:
+    def __init__(self, section: ReportSection, filing: Filing) -> None:
         super().__init__()
         self._section, self._filing = section, filing
         self._blocks = column(spacing=12)

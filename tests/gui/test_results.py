@@ -6,7 +6,7 @@ from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QTableWidgetSelectionRange
 
-from engine.report.document import Cell, Chart, Drawing, Heading, Section, Table, TableRow
+from engine.report.document import Cell, Chart, Drawing, Heading, ReportSection, Table, TableRow
 from gui.pages.run import roughly
 from gui.views.chart import ChartView
 from gui.views.section import SectionView
@@ -39,7 +39,7 @@ TABLE = Table(
 @pytest.fixture
 def show(window):
     def show(*blocks):
-        view = SectionView(Section("Section", blocks), window.filing)
+        view = SectionView(ReportSection("Section", blocks), window.filing)
         window.page.body.addWidget(view)
         settle()
         return view
