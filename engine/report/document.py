@@ -86,9 +86,6 @@ class ReportSection:
     blocks: tuple[Block, ...]
 
 
-Section = ReportSection  # until the window imports the new name
-
-
 @dataclass(frozen=True)
 class AnalysisParts:
     """What one kind of analysis adds to the parts that every report has."""
