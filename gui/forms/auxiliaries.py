@@ -10,8 +10,7 @@ from engine.sample.suggestions import Suggestion
 from engine.wording import listed
 from gui.forms.editor import Changes, Editor, Option, Setting
 from gui.forms.lists import Checklist, Picker
-from gui.forms.live import Says, Shown, named, stack
-from gui.forms.repeating import Repeater
+from gui.forms.live import Repeater, Says, Shown, named, stack
 from gui.widgets.layout import button, column, label, row
 
 SHOWN = 4  # suggestions

@@ -1,15 +1,18 @@
-"""A short list, a tick box and a line of text, each tied to one setting."""
+"""A short list, a tick box, a line of text and a list of entries, each tied to one setting."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QEvent, QTimer
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QPushButton, QWidget
 
+from engine.findings import Key
 from engine.wording import level_text
-from gui.forms.editor import Option, Options, Setting, fixed, option_text
-from gui.forms.live import Ask, Live, Text, text_of
+from gui.forms.editor import Editor, Option, Options, Setting, option_text
+from gui.forms.live import Ask, Live, Repeater, Text, When, bring_into_view, named, stack, text_of
 from gui.forms.notation import TextNotation
-from gui.widgets.layout import Dropdown, column, label, literal
+from gui.widgets.layout import Card, Dropdown, button, column, label, literal, row
 
 TYPING_PAUSE = 500  # milliseconds
 
@@ -17,7 +20,7 @@ TYPING_PAUSE = 500  # milliseconds
 class Choice(Dropdown, Live):
     """One of a few options. A value from a study file that is not among them is shown all the same."""
 
-    def __init__(self, setting: Setting, options: Options, prompt: str = "Choose…") -> None:
+    def __init__(self, setting: Setting, options: Options | Mapping[Any, str], prompt: str = "Choose…") -> None:
         super().__init__()
         self._setting, self._options = setting, options
         self._listed: Sequence[Option] = []
@@ -25,7 +28,8 @@ class Choice(Dropdown, Live):
         self.activated.connect(self._choose)
 
     def refresh(self) -> None:
-        value, options = self._setting.get(), list(self._options())
+        value, given = self._setting.get(), self._options
+        options = list(given()) if callable(given) else [Option(each, title) for each, title in given.items()]
         if value is not None and all(option.value != value for option in options):
             options.append(Option(value, level_text(value)))
         if options != self._listed:
@@ -39,10 +43,10 @@ class Choice(Dropdown, Live):
             self._setting.put(self._listed[index].value)
 
 
-def explained(name: str, setting: Setting, options: Mapping[str, tuple[str, str]]) -> Ask:
+def explained(name: str, setting: Setting, options: Mapping[Any, tuple[str, str]], when: When = lambda: True) -> Ask:
     """A choice whose help is about the chosen option. `options` has each one's title and help."""
-    choice = Choice(setting, fixed({value: title for value, (title, _) in options.items()}))
-    return Ask(name, choice, lambda: options[setting.get()][1] if setting.get() in options else "")
+    choice = Choice(setting, {value: title for value, (title, _) in options.items()})
+    return Ask(name, choice, lambda: options[setting.get()][1] if setting.get() in options else "", when)
 
 
 class Switch(QWidget, Live):
@@ -127,3 +131,31 @@ class Typed(QWidget, Live):
             self._take()
             if not self.problem.text():
                 self._show(self._shown)
+
+
+class Entries(Repeater):
+    """One widget for each entry of a list in the study. One that the user adds comes into view with the focus."""
+
+    def __init__(self, editor: Editor, key: Key, build: Callable[[int], QWidget]) -> None:
+        super().__init__(lambda: range(len(editor.value(*key) or ())), build)
+        self._seen = False  # those that are there from the start were not just added
+
+    def refresh(self) -> None:
+        before, pressed = len(self._rows), isinstance(self.window().focusWidget(), QPushButton)
+        super().refresh()
+        if self._seen and pressed and len(self._rows) == before + 1:
+            bring_into_view(self._rows[before])
+        self._seen = True
+
+
+def entry_card(editor: Editor, key: Key, title: str, *parts: QWidget, spacing: int = 8) -> Card:
+    remove = named(button("Remove", remover(editor, *key), "link"), f"Remove {title}")
+    return Card().holding(column(stack(row(label(title, "heading"), remove, shares=(1,))), *parts, spacing=spacing))
+
+
+def remover(editor: Editor, *key: str | int) -> Callable[[], None]:
+    return partial(editor.state.edit, {key: None})
+
+
+def adder(text: str, add: Callable[[], object]) -> QWidget:
+    return stack(row(named(button(f"+ {text}", add, "link"), text), None))

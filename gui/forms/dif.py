@@ -13,11 +13,10 @@ from engine.study.dif import Contrast, Dif
 from engine.study.study import Study
 from gui.forms.auxiliaries import auxiliary_list
 from gui.forms.controls import Choice, Typed, explained
-from gui.forms.editor import Changes, Editor, Option, Setting, as_tuple, fixed, values_text
+from gui.forms.editor import Changes, Editor, Option, Setting, as_tuple, values_text
 from gui.forms.lists import Checklist, Picker
-from gui.forms.live import Ask, Expert, Fields, Says, Shown, When, stack
+from gui.forms.live import Ask, Expert, Fields, Repeater, Says, Shown, When, stack
 from gui.forms.notation import NUMBERS, PERCENT, WHOLE
-from gui.forms.repeating import Repeater
 from gui.forms.tables import TextTable
 from gui.widgets.layout import Card
 
@@ -223,8 +222,8 @@ def _expert(editor: Editor) -> QWidget:
         Fields(
             explained("Anchors", rule, ANCHORS),
             among("Anchor items", anchors, "They are not tested.", lambda: rule.get() == "listed", empty=""),
-            Ask("Measure bias", Choice(at("effect"), fixed(EFFECTS)), "One number assumes equal bias at every score."),
-            Ask("Link", Choice(at("link"), fixed(LINKS)), "Both lead to the same conclusions. Logit gives log odds."),
+            Ask("Measure bias", Choice(at("effect"), EFFECTS), "One number assumes equal bias at every score."),
+            Ask("Link", Choice(at("link"), LINKS), "Both lead to the same conclusions. Logit gives log odds."),
             among(
                 "Dependent items that you keep",
                 dependent,

@@ -1,6 +1,6 @@
 """The study as controls see it: settings to get and put, and options to choose from."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -39,11 +39,6 @@ class Setting:
     def or_default(self) -> "Setting":
         """For a list that means all when it is left out: choosing none removes the key."""
         return Setting(self.get, lambda values: self.put(values or None))
-
-
-def fixed(texts: Mapping[Any, str]) -> Options:
-    options = [Option(value, text) for value, text in texts.items()]
-    return lambda: options
 
 
 def as_tuple(value: Any) -> tuple[Any, ...]:

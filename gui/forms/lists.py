@@ -11,8 +11,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QSizePolicy, QWidget
 from engine.findings import Key
 from engine.wording import listed
 from gui.forms.editor import Editor, Option, Options, Setting, option_text
-from gui.forms.live import Ask, Live, Text, named, stack, text_of
-from gui.forms.repeating import Repeater
+from gui.forms.live import Ask, Live, Repeater, Text, named, stack, text_of
 from gui.forms.tables import Cell, CellTable, NamesAndFacts
 from gui.widgets.layout import Dropdown, button, column, label, row, tooltip
 

@@ -1,11 +1,11 @@
 """Containers that keep themselves, and the controls within them, in step with the study."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QPoint, Qt, QTimer
-from PySide6.QtWidgets import QGridLayout, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QScrollArea, QSizePolicy, QWidget
 
 from gui.widgets.layout import Card, Part, TextRole, button, column, label, row, scrolling
 from gui.widgets.theme import icon
@@ -159,6 +159,39 @@ class Fields(QWidget, Live):
             self._placed = shown
 
 
+class Repeater(QWidget, Live):
+    """One widget for each key. A widget lasts as long as its key, so that it keeps the focus."""
+
+    def __init__(
+        self, keys: Callable[[], Iterable[Hashable]], build: Callable[[Any], QWidget], spacing: int = 12
+    ) -> None:
+        super().__init__()
+        self._keys, self._build = keys, build
+        self._rows: dict[Hashable, QWidget] = {}
+        self._box = column(spacing=spacing)
+        self.setLayout(self._box)
+
+    def refresh(self) -> None:
+        keys = list(dict.fromkeys(self._keys()))
+        if keys != list(self._rows):
+            self._arrange(keys)
+        for widget in self._rows.values():
+            refresh_widget(widget)
+        self.setVisible(bool(keys))
+
+    def _arrange(self, keys: list[Hashable]) -> None:
+        for key, widget in self._rows.items():
+            self._box.removeWidget(widget)
+            if key not in keys:
+                widget.setEnabled(False)  # what is still typed in it must not reach the study
+                widget.hide()
+                widget.deleteLater()
+        self._rows = {key: self._rows.get(key) or self._build(key) for key in keys}
+        for widget in self._rows.values():
+            self._box.addWidget(widget)
+            widget.show()
+
+
 def stack(*parts: Part, spacing: int = 12, first_grows: bool = False) -> QWidget:
     widget = QWidget()
     widget.setLayout(column(*parts, spacing=spacing, shares=(1,) if first_grows else ()))
@@ -183,3 +216,17 @@ def scroll_to(widget: QWidget) -> None:
     if isinstance(area, QScrollArea) and (content := area.widget()):
         top, bar = widget.mapTo(content, QPoint()).y(), area.verticalScrollBar()
         bar.setValue(min(top, max(bar.value(), top + widget.height() + 16 - area.viewport().height())))
+
+
+def bring_into_view(widget: QWidget) -> None:
+    """For a part of a form that a button has just made appear."""
+    QTimer.singleShot(LAYOUT_PAUSE, widget, partial(_bring_into_view, widget, widget.window().focusWidget()))
+
+
+def _bring_into_view(widget: QWidget, focused: QWidget | None) -> None:
+    controls = (each for each in widget.findChildren(QWidget) if isinstance(each, QComboBox | QLineEdit))
+    if (first := next((each for each in controls if each.isVisible()), None)) is None:
+        return
+    if widget.window().focusWidget() is focused:  # unless the user has moved on
+        first.setFocus()
+    scroll_to(widget)

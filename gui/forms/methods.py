@@ -9,11 +9,10 @@ from PySide6.QtWidgets import QWidget
 from engine.imputation.registry import descriptor
 from engine.study.methods import IMPUTING, MODELS_FOR, Imputing, Method, Mice, NoImputation
 from engine.study.study import Study
-from gui.forms.controls import Choice, Switch, Typed
-from gui.forms.editor import Changes, Editor, Option, Setting, fixed, free_name
-from gui.forms.live import Ask, Expert, Fields, Says, Shown, named, stack
+from gui.forms.controls import Choice, Switch, Typed, adder
+from gui.forms.editor import Changes, Editor, Option, Setting, free_name
+from gui.forms.live import Ask, Expert, Fields, Repeater, Says, Shown, named, stack
 from gui.forms.notation import TEXT, WHOLE
-from gui.forms.repeating import Repeater, adder
 from gui.widgets.layout import Card, button, column, row
 
 ROUNDING = {"nearest": "Round to the nearest category", "indicator": "Treat as unordered"}
@@ -50,9 +49,8 @@ def _name(editor: Editor, title: str, index: int) -> Ask:
     def rename(name: str | None) -> None:
         _replace(editor, index, editor.value("methods", index).model_copy(update={"name": name}))
 
-    line = Typed(
-        Setting(editor.at("methods", index, "name").get, rename), TEXT, editor.at("methods", index, "kind").get
-    )
+    at = partial(editor.at, "methods", index)
+    line = Typed(Setting(at("name").get, rename), TEXT, at("kind").get)
     return Ask(title, line, "How the method appears in the results.")
 
 
@@ -165,7 +163,7 @@ def _method(editor: Editor, index: int) -> QWidget:
     def number(name: str, field: str, help_text: str) -> Ask:
         return Ask(name, Typed(at(field), WHOLE), help_text, partial(has, field))
 
-    kinds = fixed({each: descriptor(each).title for each in IMPUTING})
+    kinds = {each: descriptor(each).title for each in IMPUTING}
     advice = stack(
         Says(lambda: descriptor(kind.get()).description),
         Says(lambda: descriptor(kind.get()).caution, "help"),
@@ -189,7 +187,7 @@ def _method(editor: Editor, index: int) -> QWidget:
             number("Donors", "donors", "A value is borrowed from one of this many similar people."),
             Ask(
                 "Ordered categories",
-                Choice(at("rounding"), fixed(ROUNDING)),
+                Choice(at("rounding"), ROUNDING),
                 "Treating them as unordered is known to bias results.",
                 partial(has, "rounding"),
             ),
@@ -200,9 +198,7 @@ def _method(editor: Editor, index: int) -> QWidget:
     )
 
     remove = named(button("Remove", partial(_replace, editor, index, None), "link"), "Remove this method")
-    foot = row(expert, column(remove, None))
-    foot.setStretch(0, 1)
-    card = Card()
+    foot = row(expert, column(remove, None), shares=(1,))
+    card = Card().holding(column(fields, foot, spacing=4))
     card.body.setContentsMargins(16, 12, 16, 8)
-    card.body.addLayout(column(fields, foot, spacing=4))
     return card

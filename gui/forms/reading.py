@@ -10,11 +10,10 @@ from PySide6.QtWidgets import QWidget
 from engine.cohort.choices import ENCODINGS, FORMAT_TITLES, SEPARATORS, SUFFIXES
 from engine.study.data import Data
 from gui.forms.controls import Choice, Switch, Typed
-from gui.forms.editor import Changes, Editor, Option, Setting, fixed, free_name
+from gui.forms.editor import Changes, Editor, Option, Setting, free_name
 from gui.forms.lists import Picker
-from gui.forms.live import Ask, Expert, Says, Shown, named, stack
+from gui.forms.live import Ask, Expert, Repeater, Says, Shown, named, stack
 from gui.forms.notation import WHOLE, TextNotation, optional
-from gui.forms.repeating import Repeater
 from gui.project.state import StudyState
 from gui.widgets.layout import button, row
 
@@ -181,7 +180,7 @@ def people_form(editor: Editor) -> QWidget:
         ),
         Ask(
             "Row to keep",
-            Choice(keep, fixed(KEEP)),
+            Choice(keep, KEEP),
             "Of each person's rows, in the order of the file.",
             lambda: person.get() or keep.get(),
         ),

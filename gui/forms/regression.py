@@ -6,32 +6,28 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QWidget
 
+from engine.cohort.cohort import Cohort
 from engine.regression.families.base import Family
 from engine.regression.registry import FAMILIES, proposed_family
 from engine.sample.outcome import clear_event
 from engine.sample.overview import complete_rows
-from engine.sample.prepare import Prepared
+from engine.sample.prepare import prepare
 from engine.study.regression import Interaction, Regression
-from engine.study.study import Task
+from engine.study.study import Study, Task
 from engine.wording import counted
-from gui.forms.controls import Choice, Switch, Typed
-from gui.forms.editor import Changes, Editor, Option, Setting, fixed, percent
+from gui.forms.controls import Choice, Entries, Switch, Typed, adder, explained, remover
+from gui.forms.editor import Changes, Editor, Option, Setting, percent
 from gui.forms.lists import Checklist, Picker
-from gui.forms.live import Ask, Expert, Fields, Says, Shown, named, stack
+from gui.forms.live import Ask, Expert, Fields, Repeater, Says, Shown, named, stack
 from gui.forms.notation import WHOLE
-from gui.forms.repeating import Entries, Repeater, adder, remover
+from gui.forms.preview_study import widest_model
 from gui.widgets.layout import button, row
 
 MODELS = {name: family.title[0].upper() + family.title[1:] for name, family in FAMILIES.items()}
 SITES = {
-    None: "One model for all sites",
-    "common": "Meta-analysis, common effect",
-    "random": "Meta-analysis, random effects",
-}
-SITES_HELP = {
-    None: "Each site keeps its own baseline level.",
-    "common": "Fits each site alone, and assumes that all share one true effect.",
-    "random": "Fits each site alone, and lets the true effect differ between them.",
+    None: ("One model for all sites", "Each site keeps its own baseline level."),
+    "common": ("Meta-analysis, common effect", "Fits each site alone, and assumes that all share one true effect."),
+    "random": ("Meta-analysis, random effects", "Fits each site alone, and lets the true effect differ between them."),
 }
 KNOTS = 4
 
@@ -42,8 +38,12 @@ class Rows(NamedTuple):
     complete: int
 
 
-def count_rows(prepared: Prepared, spec: Regression, read: int) -> Rows:
-    return Rows(read, prepared.whole.size, complete_rows(prepared.whole, (spec.outcome, *spec.predictors)))
+def count_rows(study: Study, cohort: Cohort) -> Rows | None:
+    study = widest_model(study, cohort)
+    if not isinstance(spec := study.analysis, Regression):
+        return None
+    sample = prepare(study, cohort).whole
+    return Rows(cohort.rows, sample.size, complete_rows(sample, (spec.outcome, *spec.predictors)))
 
 
 def _rows_text(rows: Rows | None, task: Task) -> str:
@@ -90,7 +90,7 @@ def regression_form(editor: Editor, rows: Callable[[], Rows | None]) -> QWidget:
     new_model = Setting(model.get, lambda name: editor.state.edit(_with_model(editor, name)))
     choices = Fields(
         Ask("Outcome", Picker(new_outcome, editor.variables, editor.facts), "What you want to explain."),
-        Ask("Model", Choice(new_model, fixed(MODELS)), lambda: chosen_family(editor).help),
+        Ask("Model", Choice(new_model, MODELS), lambda: chosen_family(editor).help),
         Ask(
             "Event",
             Choice(Setting(event_level, event.put), editor.levels(outcome.get)),
@@ -109,12 +109,7 @@ def regression_form(editor: Editor, rows: Callable[[], Rows | None]) -> QWidget:
             "The predictor that the summary leads with.",
             lambda: len(predictors.get()) > 1 or at("exposure").get(),
         ),
-        Ask(
-            "Sites",
-            Choice(sites, fixed(SITES)),
-            lambda: SITES_HELP[sites.get()],
-            lambda: editor.state.study.data.site_column or sites.get(),
-        ),
+        explained("Sites", sites, SITES, lambda: editor.state.study.data.site_column or sites.get()),
         shares=(1, 1),
     )
     crude = Switch("Also show crude estimates", at("crude"), "Each predictor alone, beside the adjusted model.")
@@ -184,22 +179,16 @@ def _expert(editor: Editor) -> QWidget:
             stack(None, row(remove, None), None),
         )
 
-    numbers = partial(predictors, False)
+    def curve(name: str, setting: Setting, help_text: str) -> Ask:
+        return Ask(name, Picker(setting, partial(predictors, False), editor.facts, many=True, empty="None"), help_text)
+
     splines = editor.keys_at("analysis", "splines", start=lambda name: KNOTS)
     firth = Switch("Firth's penalty", at("firth"), "For rare outcomes, or a category with no events.")
     return Expert(
         "Expert settings: curves, interactions and errors",
         Fields(
-            Ask(
-                "Add the square of",
-                Picker(at("squares"), numbers, editor.facts, many=True, empty="None"),
-                "Lets the effect of a number without gaps bend once.",
-            ),
-            Ask(
-                "Use a spline for",
-                Picker(splines, numbers, editor.facts, many=True, empty="None"),
-                "Lets the effect of a number without gaps follow a smooth curve.",
-            ),
+            curve("Add the square of", at("squares"), "Lets the effect of a number without gaps bend once."),
+            curve("Use a spline for", splines, "Lets the effect of a number without gaps follow a smooth curve."),
             stack(Repeater(splines.get, knots), None),
         ),
         Entries(editor, ("analysis", "interactions"), interaction),

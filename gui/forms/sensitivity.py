@@ -11,9 +11,8 @@ from engine.study.methods import Sensitivity
 from gui.forms.controls import Choice, Switch, Typed
 from gui.forms.editor import Editor, Option, Setting
 from gui.forms.lists import Picker, where_field
-from gui.forms.live import Ask, Fields, Shown
+from gui.forms.live import Ask, Fields, Shown, bring_into_view
 from gui.forms.notation import NUMBERS
-from gui.forms.repeating import bring_into_view
 from gui.widgets.layout import Card, column
 
 

@@ -13,9 +13,8 @@ from engine.study.study import Study
 from engine.wording import level_text
 from gui.forms.controls import Typed
 from gui.forms.editor import Changes, Editor, as_tuple
-from gui.forms.live import Ask, Fields, named
+from gui.forms.live import Ask, Fields, Repeater, named
 from gui.forms.notation import TEXT
-from gui.forms.repeating import Repeater
 from gui.widgets.layout import label
 
 MOST_NAMED = 20  # codes

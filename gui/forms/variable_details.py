@@ -10,11 +10,10 @@ from engine.cohort.limits import MOST_LEVELS
 from engine.findings import Key
 from engine.wording import counted, listed
 from gui.forms.controls import Choice, Typed
-from gui.forms.editor import KINDS, Changes, Editor, Option, Setting, fixed, percent
-from gui.forms.live import Ask, Expert, Live, Says, Shown, When, named, stack
+from gui.forms.editor import KINDS, Changes, Editor, Option, Setting, percent
+from gui.forms.live import Ask, Expert, Live, Repeater, Says, Shown, When, named, stack
 from gui.forms.notation import CODES, REPLACEMENTS, TEXT, WHOLE, optional
 from gui.forms.reading import DECIMALS
-from gui.forms.repeating import Repeater
 from gui.forms.tables import Cell, NamesAndFacts
 from gui.forms.value_labels import after_renaming, value_labels
 from gui.widgets.layout import button, column, label, row
@@ -91,7 +90,7 @@ class Details:
                 "Shown in place of the name in the report.",
                 lambda: self._single,
             ),
-            Ask("Kind", Choice(kind, fixed(KINDS), MIXED), self._kind_help, self._typeable),
+            Ask("Kind", Choice(kind, KINDS, MIXED), self._kind_help, self._typeable),
             Shown(lambda: self._single and self._from_file(), value_labels(editor, self._first)),
             Ask(self._order_title, order, when=lambda: self._order() and self._from_file()),
             Shown(self._unconfirmed, row(confirm, None)),
@@ -246,6 +245,4 @@ class Details:
 
     def _answer(self, name: str, key: Key, titles: Mapping[str, str], help_text: str, when: When) -> Ask:
         setting = self._at(*key)
-        return Ask(
-            name, Choice(setting, fixed({None: "As detected", **titles})), help_text, lambda: setting.get() or when()
-        )
+        return Ask(name, Choice(setting, {None: "As detected", **titles}), help_text, lambda: setting.get() or when())

@@ -15,13 +15,12 @@ from engine.study.simulation import Amputation
 from engine.study.study import Study
 from engine.tables.simulation import AmputationRow
 from engine.wording import listed
-from gui.forms.controls import Typed, explained
+from gui.forms.controls import Entries, Typed, adder, entry_card, explained
 from gui.forms.editor import Changes, Editor, Option, free_name, percent
 from gui.forms.lists import Picker, where_field
-from gui.forms.live import Ask, Expert, Fields, Says, Shown, named, stack
+from gui.forms.live import Ask, Expert, Fields, Repeater, Says, Shown, named, stack
 from gui.forms.notation import NUMBER, PERCENTS, TEXT, WHOLE
 from gui.forms.preview_study import up_to_amputation
-from gui.forms.repeating import Entries, Repeater, adder, entry_card
 from gui.forms.tables import TextTable
 from gui.pages.form_page import FormPage
 from gui.project.state import StudyState

@@ -2,19 +2,14 @@
 
 from functools import partial
 
-from engine.cohort.cohort import Cohort
-from engine.sample.prepare import prepare
 from engine.study.defaults import with_analysis
-from engine.study.regression import Regression
-from engine.study.study import Study
 from engine.wording import listed, quoted
 from gui.forms.controls import Choice
 from gui.forms.dif import dif_form, preview_categories
-from gui.forms.editor import Setting, fixed
-from gui.forms.live import Says, Shown, named
-from gui.forms.preview_study import up_to_analysis, widest_model
-from gui.forms.regression import Rows, count_rows, regression_form
-from gui.forms.repeating import Repeater
+from gui.forms.editor import Setting
+from gui.forms.live import Repeater, Says, Shown, named
+from gui.forms.preview_study import up_to_analysis
+from gui.forms.regression import count_rows, regression_form
 from gui.pages.form_page import FormPage
 from gui.widgets.layout import label, row
 
@@ -25,17 +20,11 @@ INTROS = {
 }
 
 
-def _rows(study: Study, cohort: Cohort) -> Rows | None:
-    study = widest_model(study, cohort)
-    spec = study.analysis
-    return count_rows(prepare(study, cohort), spec, cohort.rows) if isinstance(spec, Regression) else None
-
-
 class AnalysisPage(FormPage):
     title = "Choose the analysis"
 
     def build(self) -> None:
-        rows = self.consequence(up_to_analysis, _rows)
+        rows = self.consequence(up_to_analysis, count_rows)
         categories = self.consequence(up_to_analysis, preview_categories)
         forms = {
             "regression": partial(regression_form, self.editor, lambda: rows.value),
@@ -43,7 +32,7 @@ class AnalysisPage(FormPage):
         }
         kind = Setting(self._kind, lambda kind: self.state.replace(with_analysis(self.state.study, kind)))
         title = "Result to put to the test"
-        choice = named(Choice(kind, fixed(ANALYSES)), title)
+        choice = named(Choice(kind, ANALYSES), title)
         choice.setMinimumWidth(200)
         chooser = row(label(title, "strong", wrap=False), choice, None)
         self.body.addWidget(Says(self._which_of_several, "consequence"))

@@ -16,7 +16,7 @@ from gui.forms.controls import Typed
 from gui.forms.data_views import Preview, SiteMap, gaps_by_site
 from gui.forms.editor import Changes, Setting
 from gui.forms.lists import Picker
-from gui.forms.live import Ask, Fields, Says, Shown, side_panel, stack
+from gui.forms.live import Ask, Fields, Repeater, Says, Shown, side_panel, stack
 from gui.forms.notation import CODES, TEXT
 from gui.forms.reading import (
     FILE_FILTER,
@@ -29,7 +29,6 @@ from gui.forms.reading import (
     with_file,
     with_site_files,
 )
-from gui.forms.repeating import Repeater
 from gui.pages.form_page import FormPage
 from gui.project.filing import STUDY_SUFFIXES
 from gui.widgets.dialogs import choose_file, choose_files

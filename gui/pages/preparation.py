@@ -10,13 +10,12 @@ from engine.findings import Key
 from engine.sample.overview import rows_in_subset
 from engine.study.preparation import Condition, Derived, FollowUp, Skip
 from engine.wording import counted
-from gui.forms.controls import Choice, Typed, explained
-from gui.forms.editor import Editor, Option, Setting, fixed, free_name, values_text
+from gui.forms.controls import Choice, Entries, Typed, entry_card, explained, remover
+from gui.forms.editor import Editor, Option, Setting, free_name, values_text
 from gui.forms.lists import Picker
-from gui.forms.live import Ask, Fields, Says, Shown, named, stack
+from gui.forms.live import Ask, Fields, Says, Shown, bring_into_view, named, stack
 from gui.forms.notation import CODE, NUMBER, NUMBERS, TEXT, TextNotation, optional
 from gui.forms.preview_study import up_to_analysis
-from gui.forms.repeating import Entries, bring_into_view, entry_card, remover
 from gui.pages.form_page import FormPage
 from gui.widgets.layout import Card, button, column, label, row
 
@@ -229,7 +228,7 @@ def _follow_up(editor: Editor) -> QWidget:
         ),
         Ask("End of the study", _column_or_fixed(editor, "end"), "Those without the event are followed until then."),
         Ask("Name", Typed(at("name"), TEXT, at_pause=False), "The analysis on the next page will use it."),
-        Ask("Unit", Choice(at("unit"), fixed(UNITS)), "Of the time between the dates.", dated),
+        Ask("Unit", Choice(at("unit"), UNITS), "Of the time between the dates.", dated),
     )
 
     def result() -> str:

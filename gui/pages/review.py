@@ -21,9 +21,8 @@ from engine.study.study import Study
 from engine.wording import counted, level_text, listed
 from gui.forms.controls import Typed
 from gui.forms.editor import Editor, as_tuple
-from gui.forms.live import Ask, Expert, named, stack
+from gui.forms.live import Ask, Expert, Repeater, named, stack
 from gui.forms.notation import TEXT
-from gui.forms.repeating import Repeater
 from gui.pages.page import Page
 from gui.pages.run import roughly
 from gui.project.state import StudyState

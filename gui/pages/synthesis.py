@@ -14,12 +14,11 @@ from engine.study.regression import Regression
 from engine.study.simulation import Synthesis
 from engine.study.study import Study
 from gui.forms.controls import Choice, Typed, explained
-from gui.forms.editor import Setting, fixed
-from gui.forms.live import Ask, Fields, Says, Shown, named, stack
+from gui.forms.editor import Setting
+from gui.forms.live import Ask, Fields, Repeater, Says, Shown, named, stack
 from gui.forms.notation import NUMBER, WHOLE
 from gui.forms.preview_study import up_to_analysis
 from gui.forms.regression import chosen_family
-from gui.forms.repeating import Repeater
 from gui.pages.form_page import FormPage
 from gui.widgets.layout import Card, button, label, row
 
@@ -56,7 +55,7 @@ class SynthesisPage(FormPage):
         choices = Fields(
             Ask("Repetitions", repetitions, "1,000 is usual for a paper. Try 50 first for a quick look."),
             explained("Correlations", editor.at("synthesis", "correlations"), CORRELATIONS),
-            Ask("True coefficients", Choice(source, fixed(SOURCES)), "Estimates come from your complete cases."),
+            Ask("True coefficients", Choice(source, SOURCES), "Estimates come from your complete cases."),
         )
         about = "On the model's own scale. Each method is judged by how close it comes to them."
         self.add(choices, Card("True coefficients", about).holding(terms))

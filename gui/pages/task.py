@@ -8,8 +8,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QWidget
 
 from engine.study.study import Task
-from gui.forms.live import Says, stack
-from gui.forms.repeating import Repeater
+from gui.forms.live import Repeater, Says, stack
 from gui.pages.page import Page
 from gui.project import recovery
 from gui.runtime import preferences

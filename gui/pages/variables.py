@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 from engine.findings import Answer, Finding
-from gui.forms.live import Fields, Says, side_panel
+from gui.forms.live import Fields, Repeater, Says, side_panel
 from gui.forms.reading import differing_between_files
-from gui.forms.repeating import Repeater
 from gui.forms.variable_details import Details
 from gui.forms.variable_table import VariableTable, concerns
 from gui.pages.form_page import FormPage
