@@ -1,6 +1,7 @@
 """What every reader hands back: columns of cells that are numbers, text or empty."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from math import isfinite
@@ -40,6 +41,7 @@ class RawColumn:
     texts: Sequence[str] = ()
     index: Integers | None = None  # into `texts`; -1 where a cell is a number or empty
     codebook: Codebook = Codebook()
+    dates: bool = False  # the numbers have been read as days since 1970
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -201,11 +203,15 @@ class ColumnBuilder:
         return RawColumn(numbers, list(self._places), None if self._index is None else self._index[: self._rows])
 
 
+def joined(batches: Iterable[Sequence[RawColumn]], expected_rows: int) -> list[RawColumn]:
+    """A table's columns, from those of each batch of its rows."""
+    columns: defaultdict[int, ColumnBuilder] = defaultdict(lambda: ColumnBuilder(expected_rows))
+    for batch in batches:
+        for place, part in enumerate(batch):
+            columns[place].add(part)
+    return [column.column() for column in columns.values()]
+
+
 def stacked(parts: Sequence[RawColumn]) -> RawColumn:
     """One column from its pieces, top to bottom."""
-    if len(parts) == 1:
-        return parts[0]
-    stack = ColumnBuilder(sum(map(len, parts)))
-    for part in parts:
-        stack.add(part)
-    return stack.column()
+    return parts[0] if len(parts) == 1 else joined(([part] for part in parts), sum(map(len, parts)))[0]

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.cohort.codes import with_value_labels
+from engine.cohort.cells import RawColumn
+from engine.cohort.codes import point_out_codes, with_value_labels
 from engine.cohort.context import VariableContext
-from engine.cohort.entries import ParsedColumn, read_entries
+from engine.cohort.entries import read_entries
 from engine.cohort.levels import make_column
 from engine.cohort.merging import merged
 from engine.cohort.source import Source, read_source
-from engine.cohort.suspects import point_out_codes
 from engine.cohort.variable import Column, Variable
 from engine.findings import Answer
 from engine.study.data import Data, VariableSettings
@@ -64,7 +64,7 @@ class Cohort(Mapping[str, Column]):
         context = VariableContext(name, self._data, settings)
         if name in self.source.repeated and not self._data.repeated_names:
             self._ask_about_name(context)
-        entries = ParsedColumn(self.source.cells(name)) if name == self.source.site_column else self._entries(context)
+        entries = self.source.cells(name) if name == self.source.site_column else self._entries(context)
         column = make_column(entries, context)
         column.values.flags.writeable = False
         return replace(
@@ -74,7 +74,7 @@ class Cohort(Mapping[str, Column]):
             unsettled=context.unsettled,
         )
 
-    def _entries(self, context: VariableContext) -> ParsedColumn:
+    def _entries(self, context: VariableContext) -> RawColumn:
         parts = {}
         for file in self.source.files:
             own = replace(context, site=file.site, settings=context.settings.for_site(file.site), unsettled=0)
@@ -82,8 +82,8 @@ class Cohort(Mapping[str, Column]):
             context.unsettled += own.unsettled
         entries = merged(parts, context)
         if not entries.dates:
-            entries = ParsedColumn(with_value_labels(entries.cells, context))
-            point_out_codes(entries.cells, context)
+            entries = with_value_labels(entries, context)
+            point_out_codes(entries, context)
         return entries
 
     def _ask_about_name(self, context: VariableContext) -> None:

@@ -1,7 +1,7 @@
 """One file's cells of a variable, read as numbers, dates or words. What is ambiguous is asked, never guessed."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,8 +9,7 @@ from engine.cohort import messages
 from engine.cohort.cells import RawColumn, RawTable, Value
 from engine.cohort.codes import emptied, replaced, without_codes, without_declared
 from engine.cohort.context import FEW, VariableContext, examples
-from engine.cohort.date_entries import compact_dates, written_dates
-from engine.cohort.dates import day_of
+from engine.cohort.dates import compact_dates, day_of, written_dates
 from engine.cohort.numerals import (
     MISSING,
     MISSING_AMONG_NUMBERS,
@@ -27,30 +26,22 @@ from engine.wording import counted, level_text, quoted
 _BOUND = re.compile(r"([<>≤≥])=? ?(.+)")
 
 
-@dataclass(frozen=True, eq=False)
-class ParsedColumn:
-    """Cells that are all numbers (days since 1970, if `dates`) or all words."""
-
-    cells: RawColumn
-    dates: bool = False
-
-
-def read_entries(cells: RawColumn, table: RawTable, context: VariableContext) -> ParsedColumn:
+def read_entries(cells: RawColumn, table: RawTable, context: VariableContext) -> RawColumn:
+    """Cells that are all numbers, all dates or all words."""
     settings = context.settings
     cells = without_codes(without_declared(cells, context), context)
     cells = replaced(cells, settings.replace, settings.decimal or table.decimal or ".", context)
     if table.typed_by_hand:
         cells = emptied(cells, MISSING)
     if cells.texts and not context.categories_wanted and (dated := written_dates(cells, context)):
-        return ParsedColumn(_without_strays(dated, table, context, "dates"), dates=True)
+        return replace(_without_strays(dated, table, context, "dates"), dates=True)
     if cells.texts:
         cells = _without_unit(cells, context)
         if not _are_numbers(cells, table, context):
-            return ParsedColumn(cells.with_numbers_as_text())
+            return cells.with_numbers_as_text()
         cells = without_codes(_parsed(cells, table, context), context)
         cells = _without_strays(cells, table, context, "numbers")
-    dated = None if context.categories_wanted else compact_dates(cells, context)
-    return ParsedColumn(dated or cells, dates=dated is not None)
+    return cells if context.categories_wanted else compact_dates(cells, context)
 
 
 def _blank_words(cells: RawColumn, table: RawTable) -> set[str]:

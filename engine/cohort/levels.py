@@ -10,7 +10,6 @@ import numpy as np
 from engine.cohort import messages
 from engine.cohort.cells import RawColumn
 from engine.cohort.context import VariableContext, examples
-from engine.cohort.entries import ParsedColumn
 from engine.cohort.limits import MOST_LEVELS
 from engine.cohort.variable import Column, Variable
 from engine.study.section import Kind
@@ -26,11 +25,10 @@ def natural_key(text: str) -> tuple[list[str], str]:
     return [part.zfill(30) if place % 2 else part for place, part in enumerate(_DIGITS.split(text.casefold()))], text
 
 
-def make_column(entries: ParsedColumn, context: VariableContext) -> Column:
-    cells = entries.cells
+def make_column(cells: RawColumn, context: VariableContext) -> Column:
     label = cells.codebook.label if context.settings.label is None else context.settings.label
     variable = Variable(context.name, "continuous", label=label)
-    if entries.dates:
+    if cells.dates:
         return Column(variable, cells.numbers, "date")
     if cells.texts:
         column = _of_words(cells, variable, context)

@@ -8,7 +8,6 @@ import numpy as np
 from engine.cohort import messages
 from engine.cohort.cells import Codebook, RawColumn, Value, stacked
 from engine.cohort.context import FEW, VariableContext, examples
-from engine.cohort.entries import ParsedColumn
 from engine.cohort.levels import natural_key
 from engine.findings import Answer
 from engine.wording import level_text, listed, quoted
@@ -19,32 +18,32 @@ _Levels = dict[Value, str]
 _REMEDY = 'Recode a site\'s values with at.SITE.replace, or write match_files = "labels" or "codes".'
 
 
-def merged(parts: Mapping[str, ParsedColumn], context: VariableContext) -> ParsedColumn:
+def merged(parts: Mapping[str, RawColumn], context: VariableContext) -> RawColumn:
     if len(parts) == 1:
         return next(iter(parts.values()))
-    present = {site: part for site, part in parts.items() if part.cells.filled.any()}
-    books = [part.cells.codebook for part in present.values()]
+    present = {site: part for site, part in parts.items() if part.filled.any()}
+    books = [part.codebook for part in present.values()]
     labels = {code: label for book in reversed(books) for code, label in book.value_labels.items()}
     codebook = Codebook(
-        next((part.cells.codebook.label for part in parts.values() if part.cells.codebook.label), ""),
+        next((part.codebook.label for part in parts.values() if part.codebook.label), ""),
         {code: labels[code] for book in books for code in book.value_labels},
         factor=any(book.factor for book in books),
         ordered=any(book.ordered for book in books),
     )
-    columns = [part.cells for part in parts.values()]
+    columns = list(parts.values())
     dated = [site for site, part in present.items() if part.dates]
     if 0 < len(dated) < len(present):
         message = f"{context.subject} holds dates at {examples(dated)}, but not in the other files."
         context.ask("files-disagree", "match_files", message, "Save it as dates in every file.")
-    elif not dated and len(present) > 1 and _by_name({site: part.cells for site, part in present.items()}, context):
+    elif not dated and len(present) > 1 and _by_name(present, context):
         columns = [_as_names(cells, context) for cells in columns]
-        order = _common_order([list(_levels(part.cells).values()) for part in present.values()])
+        order = _common_order([list(_levels(part).values()) for part in present.values()])
         known = any(book.value_labels for book in books) and context.settings.match_files != "codes"
         codebook = replace(codebook, value_labels={name: name for name in order} if known else {})
         codebook = replace(codebook, ordered=codebook.ordered and known)
     elif not dated:
-        _compare_scales({site: part.cells for site, part in present.items()}, context)
-    return ParsedColumn(replace(stacked(columns), codebook=codebook), bool(dated))
+        _compare_scales(present, context)
+    return replace(stacked(columns), codebook=codebook, dates=bool(dated))
 
 
 def _compare_scales(files: Mapping[str, RawColumn], context: VariableContext) -> None:

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from engine.cohort.cohort import open_cohort
 from engine.cohort.readers import delimited, layout
-from engine.findings import Refusal
+from engine.findings import Refusal, Weight
 from tests.data_files import answered, blocking, contents, finding_of, opened, refusal_of, shown, study_of, written
 
 CLEAN = (
@@ -46,20 +46,14 @@ FORMS = {
     "group headings": ",Person,,Visit\n" + CLEAN,
     "a name that spans two rows": "id,Person,,Visit\n" + CLEAN.removeprefix("id"),
     "units": f"{HEADER}\n,(years),,\n{BODY}",
-    "notes below": CLEAN + '\nSource: the registry, 2021, with thanks, as ever, to all\n"* ages are rounded"\n',
-    "a code book below": CLEAN + "\nVariable,Meaning,Unit\nÂge,age,years\nseen,visit,date\n",
-    "a key to the codes below": CLEAN + "\nCoding:\nsex,0,male\n,1,female\n",
-    "numbered footnotes": CLEAN + "\nNotes,,,\n1,Rounded to a quarter\n2,As reported\n",
-    "a database's count": CLEAN + "(5 rows)\n",
-    "a date below": CLEAN + "\n2024-03-04\n",
     "many comments": "".join(f"# line {line}, as exported\n" for line in range(90)) + CLEAN,
     "numbers guarded as formulas": re.sub(r"\n(\d),", r'\n="\1",', CLEAN),
     "full-width digits": CLEAN.replace("70.5", "７０．５"),
     "another language's #N/A": CLEAN.replace(",,", ",#NV,").replace(",\n", ",na\n"),
     "Stata's letters": CLEAN.replace(",,", ",.a,"),
     "rows wrapped in quotes": "".join(f'"{line}"\n' for line in CLEAN.splitlines()),
-    "a survey tool's two rows": f"{HEADER}\nWho?,How old?,Which sex?,When?\n{{a}},{{b}},{{c}},{{d}}\n{BODY}",
-    "totals": CLEAN + "Total,293.25,,\nMean,73.3,,\nMax,81,,\n",
+    "a source below": CLEAN + '\nSource: the registry\n"* ages are rounded"\n',
+    "a total": CLEAN + "Total,293.25,,\nMean,73.3,,\n",
     "empty rows": CLEAN.replace("\n3", "\n,,,\n  \n\n3") + ",,,\n",
     "empty columns": "".join(f",{line.replace(',', ',,', 1)},,\n" for line in CLEAN.splitlines()),
     "a separator after each row": HEADER + "\n" + BODY.replace("\n", ",\n"),
@@ -70,6 +64,16 @@ FORMS = {
     "a full stop": CLEAN.replace("5,male,2020-06", "5,male.,2020-06"),
     "separate accents": CLEAN.replace("Â", "A\u0302"),
 }
+DOUBTFUL_FORMS = {
+    "notes below": CLEAN + '\nSource: the registry, 2021, with thanks, as ever, to all\n"* ages are rounded"\n',
+    "a code book below": CLEAN + "\nVariable,Meaning,Unit\nÂge,age,years\nseen,visit,date\n",
+    "a key to the codes below": CLEAN + "\nCoding:\nsex,0,male\n,1,female\n",
+    "numbered footnotes": CLEAN + "\nNotes,,,\n1,Rounded to a quarter\n2,As reported\n",
+    "a database's count": CLEAN + "(5 rows)\n",
+    "a date below": CLEAN + "\n2024-03-04\n",
+    "totals": CLEAN + "Total,293.25,,\nMean,73.3,,\nMax,81,,\n",
+    "a survey tool's two rows": f"{HEADER}\nWho?,How old?,Which sex?,When?\n{{a}},{{b}},{{c}},{{d}}\n{BODY}",
+}
 QUICK = settings(
     max_examples=80, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -78,6 +82,24 @@ QUICK = settings(
 @pytest.mark.parametrize("form", FORMS)
 def test_a_file_as_people_save_it_reads_as_the_clean_one(tmp_path, form):
     assert contents(opened(written(tmp_path, FORMS[form]))) == EXPECTED
+
+
+def after_a_click(path, words=""):
+    """The contents once the one question about the layout has its first answer with these words."""
+    study = study_of(path)
+    try:
+        findings = open_cohort(study).findings
+    except Refusal as refused:
+        findings = refused.findings
+    (asked,) = (finding for finding in findings if finding.weight == Weight.QUESTION)
+    answer = next(answer for answer in asked.answers if words in answer.label)
+    assert f"{asked.key[-1]} = {answer.changes[asked.key]}" in asked.remedy
+    return contents(open_cohort(study.changed(answer.changes)))
+
+
+@pytest.mark.parametrize("form", DOUBTFUL_FORMS)
+def test_a_doubtful_layout_reads_as_the_clean_one_after_a_click(tmp_path, form):
+    assert after_a_click(written(tmp_path, DOUBTFUL_FORMS[form])) == EXPECTED
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "cp1252"])
@@ -135,7 +157,7 @@ def test_a_sparse_last_person_is_not_a_note(tmp_path, last):
     assert opened(written(tmp_path, f"id,age,sex,x\n{rows}{last}\n")).rows == 9
 
 
-@pytest.mark.parametrize("first", ["P0,n.d.,refused", "P0,<5,<3", "Ann,NA,NA"])
+@pytest.mark.parametrize("first", ["P0,n.d.,refused", "A7F3,n.d.,refused", "P0,<5,<3", "Ann,NA,NA"])
 def test_a_first_person_with_no_numbers_is_not_a_row_of_labels(tmp_path, first):
     assert opened(written(tmp_path, f"id,a,b\n{first}\nP1,1,2\nP2,3,4\nP3,5,6\n")).rows == 4
 
@@ -189,7 +211,8 @@ def test_unquoted_decimal_commas_are_not_taken_for_row_names(tmp_path):
 
 @pytest.mark.parametrize("title", ["Site:,Lund\nDate:,2020-01-01\n", "Report,2020\n", "Exported,today\n\n"])
 def test_a_title_as_wide_as_a_narrow_table(tmp_path, title):
-    assert contents(opened(written(tmp_path, f"{title}x,y\n1,2\n3,4\n5,6\n"))) == {"x": [1, 3, 5], "y": [2, 4, 6]}
+    path = written(tmp_path, f"{title}x,y\n1,2\n3,4\n5,6\n")
+    assert after_a_click(path, f"Row {len(title.splitlines()) + 1}") == {"x": [1, 3, 5], "y": [2, 4, 6]}
 
 
 def test_a_second_table_never_displaces_the_first(tmp_path):
@@ -235,6 +258,29 @@ def test_short_rows_are_reported_and_a_cut_last_row_refused(tmp_path):
 @pytest.mark.parametrize("rest", ["3,c\n4,d\n", '3,c\n4,"d\n'])
 def test_an_unclosed_quote_never_swallows_rows(tmp_path, rest):
     assert "row 3" in refusal_of(written(tmp_path, f'x,y\n1,a\n2,"b\n{rest}')).message
+
+
+@pytest.mark.parametrize("row", ["{},7,{}\n", "{},{},7\n", "{1},{0},7\r\n"])
+@pytest.mark.parametrize("between", [[], ["fine", "tired"]])
+def test_two_ditto_marks_never_swallow_rows(tmp_path, row, between):
+    comments = ['"late, again"', '"', *between, '"', "well"]
+    path = written(tmp_path, "a,b,c\n" + "".join(row.format(*person) for person in enumerate(comments)))
+    assert re.search("row 3.*ditto", refusal_of(path).message)
+
+
+def test_a_cell_may_begin_with_a_line_break(tmp_path):
+    cohort = opened(written(tmp_path, 'a,b,c\n1,2,well\n3,4,"\nlate, again\n"\n5,6,fine\n'))
+    assert shown(cohort["c"]) == ["well", "late, again", "fine"]
+
+
+@pytest.mark.parametrize("late", [["007", "0012"], ["9007199254740993", "12345678901234567891"]])
+@pytest.mark.parametrize("row", ["{},,1\n", "1,,{}\n", '1,,"{}"\n'])
+@pytest.mark.parametrize("early", [30, 1500])
+def test_identifiers_keep_every_digit_however_late_they_come(tmp_path, monkeypatch, late, row, early):
+    monkeypatch.setattr(layout, "_BATCH_CELLS", 1)
+    names = [*map(str, range(early)), "", *late]
+    cohort = opened(written(tmp_path, "a,b,c\n" + "".join(map(row.format, names))))
+    assert shown(cohort.as_written("a" if row[0] == "{" else "c")) == [name or None for name in names]
 
 
 def test_inch_marks_and_line_breaks_in_cells(tmp_path):
@@ -310,19 +356,20 @@ PEOPLE = "sex,age,died\n" + "".join(f"{'male' if n % 3 else 'female'},{50 + n},{
 
 
 @pytest.mark.parametrize(
-    ("above", "below"),
+    ("above", "below", "answer"),
     [
-        ("", "Confidential,,\n"),
-        ("", "Note,ages are rounded\n"),
-        ("", "EOF"),
-        ("", "\n40\n"),
-        ("Name,Value\nRows,40\nColumns,3\nUser,ann\n\n", ""),
-        ("These data, from Lund, were collected\nby the registry's nurses\n", ""),
-        ("Exported by A. Smith, 3 March, wave 2, final\n", ""),
+        ("", "Confidential,,\n", "ends there"),
+        ("", "Note,ages are rounded\n", "ends there"),
+        ("", "EOF", "ends there"),
+        ("", "\n40\n", "ends there"),
+        ("Name,Value\nRows,40\nColumns,3\nUser,ann\n\n", "", "Row 6"),
+        ("These data, from Lund, were collected\nby the registry's nurses\n", "", "Row 3"),
+        ("Exported by A. Smith, 3 March, wave 2, final\n", "", "Row 2"),
     ],
 )
-def test_what_stands_around_a_narrow_table_is_no_person(tmp_path, above, below):
-    assert contents(opened(written(tmp_path, above + PEOPLE + below))) == contents(opened(written(tmp_path, PEOPLE)))
+def test_what_stands_around_a_narrow_table_is_no_person(tmp_path, above, below, answer):
+    expected = contents(opened(written(tmp_path, PEOPLE)))
+    assert after_a_click(written(tmp_path, above + PEOPLE + below), answer) == expected
 
 
 @QUICK

@@ -1,18 +1,20 @@
-"""Comma-, semicolon-, tab- and space-separated text. pandas reads the cells; `csv` looks at the irregular rows."""
+"""Comma-, semicolon-, tab- and space-separated text. pandas reads the cells, once each row's have been counted."""
 
 import csv
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from io import BytesIO, TextIOWrapper
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice, starmap, zip_longest
 from pathlib import Path
 from statistics import mode
 from typing import TextIO
 
+import numpy as np
 import pandas as pd
 
 from engine.cohort import messages
-from engine.cohort.cells import ColumnBuilder, RawColumn, RawTable, Reading, raw_column, tidy
+from engine.cohort.cells import RawColumn, RawTable, Reading, joined, raw_column, tidy
 from engine.cohort.choices import ENCODINGS
 from engine.cohort.limits import MOST_LINE_LENGTH, check_cells, damaged, too_large, unreadable
 from engine.cohort.numerals import MISSING, usual_mark
@@ -59,31 +61,47 @@ def _read(path: Path, data: Data, lines: Iterator[str], encoding: str) -> RawTab
     if separator == ",":
         decimal = decimal or "."
     mark = decimal if decimal and decimal != separator else _NO_MARK
-    text_columns = _text_columns(sample, mark)
-    builders = [ColumnBuilder(expected * 11 // 10) for _ in range(widths.width)]
-    for batch in finder.batches():
-        text = "".join(widths.fitted(number, record) for number, record in batch)
-        frame = pd.read_csv(
-            BytesIO(text.encode().replace(b"\0", b"")),
-            sep=separator,
-            names=range(widths.width),
-            dtype=text_columns or None,
-            decimal=mark,
-            na_values=["", *MISSING],
-            keep_default_na=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            low_memory=False,
-        )
-        if len(frame) != len(batch):
-            raise damaged(path, f"a quotation mark is unmatched between rows {batch[0][0]} and {batch[-1][0]}")
-        for builder, (_, column) in zip(builders, frame.items(), strict=True):
-            builder.add(raw_column(column.values))
-    columns = [builder.column() for builder in builders]
-    widths.report(columns)
+    batches = (list(starmap(widths.checked, batch)) for batch in finder.batches())
+    parse = partial(_columns, separator, mark, widths.width, _text_columns(sample, mark))
+    columns = joined(map(parse, batches), expected * 11 // 10)
+    widths.report(columns[-1])
     if not data.encoding and not encoding.startswith("utf"):
         finder.say(messages.ENCODING_ASSUMED, "encoding", encoding=ENCODINGS[encoding])
     return finder.table(columns, Reading("text", separator=separator, encoding=encoding), decimal)
+
+
+def _columns(separator: str, mark: str, width: int, dtypes: dict[int, str], records: list[str]) -> list[RawColumn]:
+    """A column that turns out to need reading as text joins `dtypes`, for the batches to come too."""
+    text = "".join([separator.join(map(str, range(width))), "\n", *records])
+    frame = pd.read_csv(
+        BytesIO(_with_zeros_kept(text.encode().replace(b"\0", b""), separator)),
+        sep=separator,
+        usecols=range(width),
+        index_col=False,
+        dtype=dtypes or None,
+        decimal=mark,
+        na_values=["", *MISSING],
+        keep_default_na=False,
+        skipinitialspace=" " in text,  # it slows pandas by a third
+        skip_blank_lines=False,
+        low_memory=False,
+    )
+    if len(frame) != len(records):
+        raise csv.Error("rows have run together")
+    columns = [raw_column(column.values) for _, column in frame.items()]
+    # Sixteen digits make an identifier, which a float would round.
+    if long := [place for place, cells in enumerate(columns) if np.any(np.abs(cells.numbers) >= 1e15)]:
+        dtypes.update(dict.fromkeys(long, "object"))
+        return _columns(separator, mark, width, dtypes, records)
+    return columns
+
+
+def _with_zeros_kept(text: bytes, separator: str) -> bytes:
+    """pandas would read 007 as 7. It keeps the cell as text if that holds a control character, which `tidy` removes."""
+    codes = np.frombuffer(text, np.uint8)
+    zeros = np.flatnonzero((codes[:-1] == ord("0")) & (codes[1:] - ord("0") < 10))
+    leading = zeros[np.isin(codes[zeros - 1], list(f'{separator} \t\n"'.encode()))]
+    return np.insert(codes, leading, 0x1A).tobytes() if len(leading) else text
 
 
 def _separator(path: Path, data: Data, lines: Iterator[str]) -> tuple[str, Iterator[str]]:
@@ -115,17 +133,21 @@ def _unwrapped(line: str) -> str:
 def _records(path: Path, lines: Iterator[str], separator: str) -> Iterator[tuple[int, str]]:
     """The rows that are not empty, numbered as a spreadsheet would show them. A quoted cell may span lines."""
     blank = f'{separator} \t\n"\xa0\x1a\0'
+    previous = ""
     for number, record in enumerate(lines, 1):
         if '"' in record and record.count('"') % 2:
             try:
-                record = _whole_record(record, lines, separator)
+                record = _whole_record(record, lines, separator, previous)
             except csv.Error as error:
-                raise damaged(path, f"a quotation mark opens in row {number} and is not closed") from error
+                problem = f"has a quotation mark that opens in row {number} and is not closed in that cell."
+                raise unreadable(path, "file-damaged", f"{problem} If it means “ditto”, write the value.") from error
         if record.lstrip(blank):
+            previous = record
             yield number, record.strip(" \n") + "\n" if separator == " " else record
 
 
-def _whole_record(first: str, lines: Iterator[str], separator: str) -> str:
+def _whole_record(first: str, lines: Iterator[str], separator: str, previous: str) -> str:
+    """With the further lines of its last cell, unless a stray quotation mark would swallow other rows."""
     taken = [first]
 
     def further() -> Iterator[str]:
@@ -134,8 +156,12 @@ def _whole_record(first: str, lines: Iterator[str], separator: str) -> str:
             yield line
 
     next(csv.reader(chain([first], further()), delimiter=separator, skipinitialspace=True))
-    if len(taken) > 1:  # so that a stray quotation mark cannot swallow other rows
+    if len(taken) > 1:
         split("".join(taken), separator, strict=True)
+        # A lone mark in a whole row, with another whole row to follow, means “ditto”.
+        cells, longest = first.split(separator), max(line.count(separator) + 1 for line in taken[1:])
+        if '"' in map(str.strip, cells) and min(len(cells), longest) >= len(split(previous, separator)) > 1:
+            raise csv.Error("a ditto mark")
     return "".join(taken)
 
 
@@ -150,19 +176,17 @@ def _text_columns(sample: Sequence[Sequence[str]], mark: str) -> dict[int, str]:
 
 
 class _RowWidths:
-    """pandas pads a short row, and may cut a long one, without a word. Either can put values in the wrong columns."""
+    """pandas pads a short row and cuts a long one without a word. Either can put values in the wrong columns."""
 
     def __init__(self, finder: TableFinder[str], separator: str) -> None:
         self._finder, self._separator = finder, separator
-        usual = mode(map(len, finder.sample)) if finder.sample else 1
+        self._usual = usual = mode(map(len, finder.sample)) if finder.sample else 1  # rows may end in a separator
         if usual == len(finder.names) + 1 and self._has_row_names():
             finder.say(messages.ROW_NAMES)
             finder.names = ["", *finder.names]
         while len(finder.names) > max(usual, 1) and not finder.names[-1]:
             finder.names.pop()
-        self._named = len(finder.names) or usual  # columns that may hold values
-        self.width = max(self._named, usual)  # more, where every row ends in a separator
-        self._plain = self.width == self._named and separator != " "
+        self.width = len(finder.names) or usual
         self._short: list[int] = []
         self._long: list[int] = []
 
@@ -173,20 +197,18 @@ class _RowWidths:
             return False
         return len({cells[0] for cells in rows}) == len(rows) and 2 * sum(bool(cells[-1]) for cells in rows) > len(rows)
 
-    def fitted(self, number: int, record: str) -> str:
+    def checked(self, number: int, record: str) -> str:
         separator = self._separator
-        countable = self._plain and ('"' not in record or separator not in "".join(record.split('"')[1::2]))
+        countable = separator != " " and ('"' not in record or separator not in "".join(record.split('"')[1::2]))
         if countable and record.count(separator) == self.width - 1:
             return record
         cells = split(record, separator)
-        if any(map(tidy, cells[self._named :])):
+        if any(map(tidy, cells[self.width :])):
             advice = f"A value may hold {quoted(separator)} with no quotation marks, or the separator may be another."
             raise self._ragged(number, cells, advice)
-        if len(cells) == self.width:
-            return record
-        if len(cells) > self.width:
+        if len(cells) > max(self.width, self._usual):
             self._long.append(number)
-        elif len(cells) < self._named:
+        elif len(cells) < self.width:
             if separator == " ":
                 advice = "Spaces do not show which are missing. Write NA in the gaps, or save it with commas or tabs."
                 raise self._ragged(number, cells, advice)
@@ -195,19 +217,20 @@ class _RowWidths:
                 advice = f"The file seems cut short. Copy it again, or end it at row {number - 1}."
                 raise self._ragged(number, cells, advice, answer)
             self._short.append(number)
-        cells += [""] * (self.width - len(cells))
-        return separator.join('"' + cell.replace('"', '""') + '"' for cell in cells[: self.width]) + "\n"
+        return record
 
     def _ragged(self, number: int, cells: list[str], advice: str, *answers: Answer) -> Refusal:
-        file, named = quoted(self._finder.path.name), counted(self._named, "column")
+        """With any open question about the layout, whose answer may remove the row."""
+        file, named = quoted(self._finder.path.name), counted(self.width, "column")
         message = f"Row {number} of {file} has {counted(len(cells), 'cell')}, but there are names for {named}. {advice}"
-        return Refusal(refusal("ragged-row", message, LAST_ROW if answers else ("data", "file"), answers=answers))
+        ragged = refusal("ragged-row", message, LAST_ROW if answers else ("data", "file"), answers=answers)
+        return Refusal(ragged, *(finding for finding in self._finder.findings if finding.blocks))
 
-    def report(self, columns: Sequence[RawColumn]) -> None:
+    def report(self, last: RawColumn) -> None:
         if self._short:
             self._finder.say(messages.SHORT_ROWS, rows=counted(len(self._short), "row"), row=self._short[0])
         # Where the last column is sometimes empty, a stray separator could have pushed its emptiness over the edge.
-        if self._long and not self._finder.data.extra_cells and not columns[self._named - 1].filled.all():
+        if self._long and not self._finder.data.extra_cells and not last.filled.all():
             problem = (
                 f"row {self._long[0]} has an empty cell beyond the last column ({counted(len(self._long), 'row')} "
                 f"in all). If a value there holds {quoted(self._separator)}, those after it are in the wrong columns."

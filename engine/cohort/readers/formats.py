@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from engine.cohort.choices import FORMAT_TITLES, SUFFIXES
 from engine.cohort.limits import damaged, not_data, protected, unreadable
-from engine.findings import Answer, Refusal, refusal
+from engine.findings import Answer, Finding, Refusal, question, refusal
 from engine.wording import listed, quoted
 
 SHEET = ("data", "sheet")
@@ -77,12 +77,16 @@ def detect_format(path: Path) -> str:
     return "text"
 
 
-def sheet_answers(sheets: Sequence[str]) -> list[Answer]:
+def which_sheet(code: str, message: str, sheets: Sequence[str]) -> Finding:
+    return question(code, message, SHEET, "Name it in data.sheet.", _answers(sheets))
+
+
+def _answers(sheets: Sequence[str]) -> list[Answer]:
     return [Answer(f"Read {quoted(sheet)}", {SHEET: sheet}) for sheet in sheets[:6]]
 
 
 def chosen_sheet(path: Path, wanted: str, sheets: Sequence[str], noun: str = "sheet") -> str:
     if wanted not in sheets:
         message = f"{quoted(path.name)} has no {noun} {quoted(wanted)}. It has {listed(map(quoted, sheets))}."
-        raise Refusal(refusal("unknown-sheet", message, SHEET, answers=sheet_answers(sheets)))
+        raise Refusal(refusal("unknown-sheet", message, SHEET, answers=_answers(sheets)))
     return wanted

@@ -13,8 +13,8 @@ from engine.arrays import Floats
 from engine.cohort import messages
 from engine.cohort.cells import Codebook, RawColumn, RawTable, Reading, Value, raw_column, tidy
 from engine.cohort.limits import check_cells, check_unpacked, damaged, unreadable
-from engine.cohort.readers.formats import SHEET, chosen_sheet, open_unpacked, sheet_answers
-from engine.findings import Refusal, question
+from engine.cohort.readers.formats import chosen_sheet, open_unpacked, which_sheet
+from engine.findings import Refusal
 from engine.study.data import Data
 from engine.wording import listed, quoted
 
@@ -44,7 +44,7 @@ def _read(path: Path, data: Data) -> RawTable:
     findings = []
     if len(frames) > 1 and not data.sheet:
         message = f"{quoted(path.name)} holds the data frames {listed(map(quoted, frames))}. Which has the cohort?"
-        findings.append(question("which-frame", message, SHEET, "Name it in data.sheet.", sheet_answers(list(frames))))
+        findings.append(which_sheet("which-frame", message, list(frames)))
     names = objects.strings(objects.attributes(frames[name]).get("names"))
     columns = [(name, objects.column(vector)) for name, vector in zip(names, frames[name].value, strict=True)]
     kept = [(name, cells) for name, cells in columns if cells is not None]

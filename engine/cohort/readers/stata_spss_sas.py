@@ -13,7 +13,7 @@ import pyreadstat
 
 from engine.arrays import Floats
 from engine.cohort import messages
-from engine.cohort.cells import Codebook, ColumnBuilder, RawColumn, RawTable, Reading, Value, raw_column, tidy
+from engine.cohort.cells import Codebook, RawColumn, RawTable, Reading, Value, joined, raw_column, tidy
 from engine.cohort.choices import ENCODINGS
 from engine.cohort.limits import check_cells, damaged, undecodable, unreadable
 from engine.cohort.readers.formats import first_bytes
@@ -58,23 +58,21 @@ def _read(path: Path, data: Data, kind: str) -> RawTable:
     if not names:
         raise unreadable(path, "file-empty", "is empty: it has no variables.")
     check_cells(path, meta.number_rows or path.stat().st_size // (8 * len(names)), len(names))
-    builders = {name: ColumnBuilder(meta.number_rows or 0) for name in names}
-    rows = 0
-    step = max(1, _CELLS_AT_ONCE // len(names))
-    for values, _ in pyreadstat.read_file_in_chunks(read, path, step, output_format="dict"):
-        rows += len(values[names[0]])
-        for name, builder in builders.items():
-            builder.add(_cells(values.pop(name), meta.readstat_variable_types[name]))
+    chunks = pyreadstat.read_file_in_chunks(read, path, max(1, _CELLS_AT_ONCE // len(names)), output_format="dict")
+    types = meta.readstat_variable_types
+    batches = ([_cells(values.pop(name), types[name]) for name in names] for values, _ in chunks)
+    columns = joined(batches, meta.number_rows or 0)
+    rows = len(columns[0]) if columns else 0
     if rows < (meta.number_rows or 0):
         raise damaged(path, f"it holds {rows:,} of its {meta.number_rows:,} rows")
     if not rows:
         raise unreadable(path, "file-empty", "has variables but no rows of data.")
     findings: list[Finding] = []
     labels = meta.variable_value_labels or (_catalogue_labels(path, meta, findings) if kind == "sas" else {})
-    columns = []
-    for name, builder in builders.items():
-        column = _with_codebook(builder.column(), name, meta, labels.get(name, {}))
-        columns.append(_dated(column, kind, meta.original_variable_types[name]))
+    columns = [
+        _dated(_with_codebook(cells, name, meta, labels.get(name, {})), kind, meta.original_variable_types[name])
+        for name, cells in zip(names, columns, strict=True)
+    ]
     # Stata has written UTF-8 since its format 118. Older files and SAS transport files state no encoding.
     stated = meta.file_encoding or ("utf-8" if re.search(rb"<release>(11[89]|12)", first_bytes(path)[:40]) else "")
     encoding = data.encoding or stated.lower().replace("windows-", "cp").replace("-", "_") or "cp1252"
