@@ -10,10 +10,11 @@ from engine.sample.sample import Sample
 from engine.study.regression import Regression
 
 
-def make_sample(columns, kinds=None, outcome=None, time=None, spec=None, **roles):
+def make_sample(columns, kinds=None, outcome=None, time=None, spec=None, strata=(), **roles):
     """Categorical columns hold level indices, and their levels are named "0", "1" and so on.
 
-    Its model is `spec` or, given an `outcome`, the usual regression of that on the other columns.
+    Its model is `spec` or, given an `outcome`, the usual regression of that on the other columns, in which
+    the first predictor interacts with the `strata`.
     """
     columns = {name: np.array(values, dtype=float) for name, values in columns.items()}
     variables = {}
@@ -22,18 +23,16 @@ def make_sample(columns, kinds=None, outcome=None, time=None, spec=None, **roles
         count = 0 if kind == "continuous" else 2 if kind == "binary" else int(np.nanmax(values)) + 1
         variables[name] = Variable(name, kind, tuple(map(str, range(count))), tuple(map(float, range(count))))
         values.flags.writeable = False
-    counts = roles.pop("poisson", False)  # for tests/validation/cohorts.py alone
     fixed = {roles.get("site"), roles.get("group"), spec.time if spec else time}
     roles.setdefault("imputed", tuple(name for name in columns if name not in fixed))
     roles.setdefault("predictors", tuple(name for name in columns if name != roles.get("site")))
     sample = Sample(variables, columns, np.arange(len(next(iter(columns.values())))), **roles)
     if outcome and not spec:
         binary = variables[outcome].categorical
-        family = (
-            "poisson" if counts or (time and not binary) else proposed_family("linear", binary=binary, timed=bool(time))
-        )
+        family = "poisson" if time and not binary else proposed_family("linear", binary=binary, timed=bool(time))
         apart = {outcome, *fixed, *sample.auxiliaries}
         derived = {each.name for each in sample.derivations if time in each.inputs}
         predictors = tuple(name for name in sample.predictors if name not in apart | derived)
-        spec = Regression(model=family, outcome=outcome, time=time, predictors=predictors)
+        interactions = [{"variable": predictors[0], "by": by} for by in strata]
+        spec = Regression(model=family, outcome=outcome, time=time, predictors=predictors, interactions=interactions)
     return replace(sample, model=sample.analysis_model(spec)) if spec else sample

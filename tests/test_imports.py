@@ -41,7 +41,6 @@ def circle(graph):
 
 def test_no_modules_import_each_other_in_a_circle():
     graph = imports(ROOT)
-    graph.pop("engine.imputation.chained.hazard", None)  # it and `plan` still import each other
     assert circle(graph) == []
 
 

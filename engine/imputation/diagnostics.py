@@ -1,5 +1,7 @@
 """Whether imputations can be trusted: their models, their chains, and what they drew beside what was observed."""
 
+from math import isnan
+
 import numpy as np
 from scipy.special import fdtrc
 
@@ -29,13 +31,19 @@ def diagnose(completed: Completed, log: Log) -> Tables:
         variable, observed = sample.variables[name], sample.columns[name][sample.observed(name)]
         if name in completed.traces:
             tables["traces"] += _trace_rows(name, completed.traces[name])
-            if completed.count > 1:
+            if "until-settled" in (done := completed.record.techniques):
+                verdict = messages.NOT_SETTLED if "unsettled" in done else messages.RAN_UNTIL_SETTLED
+                tables["convergence"].append(
+                    {"variable": name, "rhat": np.nan, "ok": "unsettled" not in done, "verdict": verdict}
+                )
+            elif completed.count > 1:
                 tables["convergence"].append(_convergence(name, completed.traces[name], observed.std()))
         if (imputed := _applying(completed, name)).size:
             shares, gaps = _distribution(variable, observed, imputed), imputed.size / completed.count
             tables["distributions"] += shares
             tables["plausibility"].append(_plausibility(variable, observed, imputed, shares, gaps))
-    if unsettled := [row["variable"] for row in tables["convergence"] if not row["ok"]]:
+    unsettled = [row["variable"] for row in tables["convergence"] if not row["ok"]]
+    if unsettled and "unsettled" not in completed.record.techniques:  # such chains have said so themselves
         log.append(messages.CHAINS_UNSETTLED(variables=named(*unsettled)))
     return tables
 
@@ -60,6 +68,7 @@ def _trace_rows(name: str, trace: Floats) -> list[TraceRow]:
         {"variable": name, "imputation": imputation, "iteration": iteration, "mean": mean, "sd": sd}
         for imputation, chain in enumerate(trace[:TRACED].tolist(), 1)
         for iteration, (mean, sd) in enumerate(chain, 1)
+        if not isnan(mean)  # the chain has stopped
     ]
 
 

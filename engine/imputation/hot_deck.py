@@ -14,7 +14,7 @@ from engine.imputation import messages
 from engine.imputation.contract import Descriptor, Request, Seconds
 from engine.imputation.gower import Gower
 from engine.imputation.matching import donor_pool
-from engine.imputation.sites import borrowing_rows
+from engine.imputation.sites import note_borrowing
 from engine.imputation.strata import within_strata
 from engine.models.patterns import Patterns, collapse
 from engine.record.imputation import ImputationRecord, VariableModel
@@ -62,7 +62,7 @@ def _draw(request: Request, method: HotDeck) -> Completed:
 
     draws, pools = {}, set()
     for name, candidates in _search(sample, names, patterns, takers, givers, depth):
-        borrowing_rows(sample, name, sample.missing(name), observed[name], messages.BORROWED_DONORS, log)
+        note_borrowing(sample, name, sample.missing(name), observed[name], messages.BORROWED_DONORS, log)
         pools.add(donor_pool(name, int(observed[name].sum()), method.donors, log))
         recipients = (np.cumsum(takers[name]) - 1)[patterns.index[sample.missing(name)]]
         pool = patterns.index[observed[name]]

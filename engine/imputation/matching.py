@@ -15,29 +15,16 @@ def donor_pool(name: str, observed: int, wanted: int, log: Log) -> int:
     return min(observed, wanted)
 
 
-def nearest(
-    means: Floats,
-    donors: Integers,
-    wanted: Floats,
-    pool: int,
-    rng: np.random.Generator,
-    classes: Integers | None = None,
-    recipients: Integers | None = None,
-) -> Integers:
+def nearest(means: Floats, donors: Integers, wanted: Floats, pool: int, rng: np.random.Generator) -> Integers:
     """For each `wanted` value, one of the `pool` donors whose mean is nearest, with ties broken at random.
 
     `means` is imputations × rows; `donors` lists rows for each imputation, and may repeat them.
-    With `classes` (one for each row; the batch may be 1), the `recipients` rows match only within their own.
     """
     count, rows = means.shape
-    # Each imputation and class gets its own stretch of the positive axis, too far from the next to match into it.
+    # Each imputation gets its own stretch of the positive axis, too far from the next to match into it.
     reach = float(max(means.max(), -means.min(), wanted.max(), -wanted.min(), 1.0))
-    stretch = np.arange(1, count + 1)[:, None]
-    if classes is not None:
-        stretch = stretch * (int(classes.max()) + 1) + classes
-    offsets = 5 * reach * stretch
-    means = means + offsets
-    wanted = wanted + (offsets if classes is None else offsets[:, recipients])
+    offsets = 5 * reach * np.arange(1, count + 1)[:, None]
+    means, wanted = means + offsets, wanted + offsets
 
     # Positive floats sort as their bits do. Putting the row in the lowest bits turns an argsort into a plain sort.
     low = (1 << rows.bit_length()) - 1

@@ -76,6 +76,29 @@ CHAINS_UNSETTLED = Message(
     "The imputations of {variables} may not have settled. Run again with more iterations.",
     Weight.WARNING,
 )
+SCARCE = Message(
+    "scarce",
+    "{variable} was observed too seldom to learn how it relates to the other variables, so its gaps were filled at "
+    "random. The other estimates are therefore not adjusted for it. Leave it out of the model.",
+    Weight.WARNING,
+)
+SHAPE_LOST = Message(
+    "shape-lost",
+    "The values of {variables} were imputed without the curves and interactions of the analysis, which weakens those. "
+    "MICE with its default settings keeps them.",
+    Weight.WARNING,
+)
+NEVER_SETTLED = Message(
+    "not-converged",
+    "The imputations had not settled after {cycles:,} iterations, because the observed values say next to nothing "
+    "about some term of the model. Its interval is too narrow. Leave out the variable with the most gaps.",
+    Weight.WARNING,
+)
+OUTCOME_MODEL_STABILISED = Message(
+    "perfect-prediction",
+    "The data say little about some terms of the analysis model, as when there are few events or a group has none. "
+    "For drawing imputations, the model was stabilised by a weak prior.",
+)
 EM_UNSETTLED = Message(
     "not-converged",
     "The joint normal model had not settled after {steps} steps of EM, so its imputations may depend on each other. "
@@ -87,6 +110,8 @@ TOO_FEW_ITERATIONS = "There are too few iterations to tell whether it has settle
 DRIFTING = "The imputed values are still drifting. Use more iterations."
 SLOW_MIXING = "The chains mix slowly. Use more iterations, or leave out a predictor that nearly repeats it."
 CHAINS_AGREE = "The chains agree and show no trend."
+RAN_UNTIL_SETTLED = "The chains ran until the estimates had settled."
+NOT_SETTLED = "The estimates had not settled when the chains were stopped."
 UNLIKE_SHARES = "“{level}” makes up {imputed:.0%} of the imputed values and {observed:.0%} of the observed."
 UNLIKE_MEANS = "Imputed values are {size:.1f} SD {side} than observed."
 OUT_OF_RANGE = "{share:.0%} of imputed values lie outside the observed range."

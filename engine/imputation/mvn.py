@@ -11,7 +11,7 @@ from engine.findings import named
 from engine.imputation import messages
 from engine.imputation.constants import constant_value
 from engine.imputation.contract import Descriptor, Request, Seconds
-from engine.imputation.sites import borrowing_rows
+from engine.imputation.sites import note_borrowing
 from engine.imputation.strata import within_strata
 from engine.models.joint_normal import MOST_STEPS, JointNormal
 from engine.record.imputation import ImputationRecord, VariableModel
@@ -80,7 +80,7 @@ def _draw_jointly(request: Request, method: Mvn) -> Completed:
         joint = dict.fromkeys([*sources, *measured, *filter(None, [sample.site])])
         models.append(VariableModel(name, "joint normal", tuple(other for other in joint if other != name)))
         gaps, observed = sample.missing(name), sample.observed(name)
-        if borrowing_rows(sample, name, gaps, observed, messages.BORROWED_MEAN_INTERCEPT, log).any():
+        if note_borrowing(sample, name, gaps, observed, messages.BORROWED_MEAN_INTERCEPT, log).any():
             techniques.add("mean-intercept")
     if not model.settled:
         log.append(messages.EM_UNSETTLED(steps=MOST_STEPS))
@@ -154,7 +154,7 @@ METHOD = Descriptor(
     title="Multivariate normal",
     short="MVN",
     description="One joint normal model for all variables, with categories rounded back from numbers.",
-    caution="Offered for comparison. Do not use it for skewed or categorical variables, or in a Cox analysis: it "
+    caution="Offered for comparison. Do not use it for skewed or categorical variables, or with time to an event: it "
     "biases the estimates.",
     manner="from a multivariate normal model",
     citations=("schafer1997",),

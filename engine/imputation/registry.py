@@ -35,4 +35,22 @@ def impute(
         if sample.missing(name).any() and not sample.observed(name).any():
             log.append(messages.NOTHING_OBSERVED(variable=named(name)))
     completed = descriptor(method.kind).draw(Request(sample, count, rng, log, sensitivity), method)
+    if lost := _shapes_lost(completed):
+        log.append(messages.SHAPE_LOST(variables=named(*lost)))
     return replace(completed.settled(), shifted=tuple(each.settled() for each in completed.shifted))
+
+
+def _shapes_lost(completed: Completed) -> list[str]:
+    """Variables behind a curve or a product, whose models were linear in the outcome."""
+    sample = completed.sample
+    if sample.model is None:
+        return []
+    shaped = {basis.variable for basis in sample.model.curves}
+    strata = sample.strata if "within-strata" in completed.record.techniques else ()
+    shaped |= {
+        name for pair in sample.model.spec.interactions if pair.by not in strata for name in (pair.variable, pair.by)
+    }
+    apart = dict.fromkeys(
+        each.variable for each in completed.record.models if each.model not in ("compatible", "constant")
+    )
+    return [name for name in apart if shaped & {name, *sample.dependants(name)}]

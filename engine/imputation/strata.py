@@ -48,12 +48,12 @@ def within_strata(request: Request, draw: Callable[[Request], Completed]) -> Com
 
 
 def _traces(parts: list[Completed]) -> dict[str, Floats]:
-    """The mean and SD of all the strata's imputed values, over the last iterations, which every stratum has."""
+    """The mean and SD of all the strata's imputed values, over the iterations that every stratum has."""
     traces = {}
     for name in dict.fromkeys(name for part in parts for name in part.traces):
         traced = [part for part in parts if name in part.traces]
         length = min(part.traces[name].shape[1] for part in traced)
-        means, sds = np.stack([part.traces[name][:, -length:].T for part in traced], axis=1)
+        means, sds = np.stack([part.traces[name][:, :length].T for part in traced], axis=1)
         cells = [part.draws[name].shape[1] for part in traced]
         mean = np.average(means, axis=0, weights=cells)
         variance = np.average(sds**2 + (means - mean) ** 2, axis=0, weights=cells)

@@ -29,7 +29,7 @@ class CategoricalModel(ABC):
 
     @abstractmethod
     def penalty(self, precisions: Floats) -> Floats:
-        """The parameters' prior precision matrix, from that of each column's coefficient."""
+        """The parameters' prior precision matrix, from that of the columns' coefficients."""
 
     @abstractmethod
     def slopes(self, point: Floats) -> Floats:
@@ -62,11 +62,14 @@ def weighted_cross(columns: Floats, weights: Floats) -> Floats:
 
 
 class WarmStartFit:
-    """Starts each fit where the last one ended, and keeps its curvature for as long as that holds."""
+    """Starts each fit where the last one ended, and keeps its curvature for as long as that holds.
+
+    Like the design matrices, `levels` is batch × rows, and a batch of one serves all.
+    """
 
     def __init__(self, model: CategoricalModel, levels: Integers, weights: Floats, precisions: Floats) -> None:
         self.model, self.levels, self.weights, self.precisions = model, levels, weights, precisions
-        counts = np.bincount(levels, weights, model.levels)
+        counts = np.bincount(levels[0], weights, model.levels)
         self.rows = counts.sum()
         self.origin = model.start((counts + 0.5) / (counts + 0.5).sum())
         self.point = self.origin[None]
@@ -78,7 +81,7 @@ class WarmStartFit:
 
     def fit(self, x: Floats) -> Maximum:
         """The posterior mode, and the posterior precision as `information`."""
-        count, size = len(x), len(self.origin)
+        count, size = max(len(x), len(self.levels)), len(self.origin)
         if len(self.anchor) < count:
             self.anchor, self.curvature = np.full((count, size), np.inf), np.zeros((count, size, size))
         penalty = self.model.penalty(self.precisions)
@@ -117,8 +120,9 @@ class WarmStartFit:
         height = max(CELLS // x.shape[2], 2048)
         for first in range(0, x.shape[1], height):
             rows = slice(first, first + height)
-            part = x[:, rows] if count == len(x) else x[members, rows]
-            terms = self.model.evaluate(part, self.levels[rows], self.weights[rows], point, curvature)
+            part = x[:, rows] if len(x) in (1, count) else x[members, rows]
+            levels = self.levels[:, rows] if len(self.levels) in (1, count) else self.levels[members, rows]
+            terms = self.model.evaluate(part, levels, self.weights[rows], point, curvature)
             value += terms[0]
             gradient += terms[1]
             if terms[2] is not None:

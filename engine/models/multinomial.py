@@ -16,7 +16,7 @@ class Multinomial(CategoricalModel):
 
     def penalty(self, precisions: Floats) -> Floats:
         # The same prior for the contrast of any two levels, so that it does not matter which comes first.
-        return np.kron(2 * (np.eye(self.levels - 1) - 1 / self.levels), np.diag(precisions))
+        return np.kron(2 * (np.eye(self.levels - 1) - 1 / self.levels), precisions)
 
     def slopes(self, point: Floats) -> Floats:
         return point.reshape(len(point), self.levels - 1, -1)
@@ -25,7 +25,7 @@ class Multinomial(CategoricalModel):
         self, x: Floats, levels: Integers, weights: Floats, point: Floats, curvature: bool
     ) -> tuple[Floats, Floats, Floats | None]:
         count = len(point)
-        seen = (levels == np.arange(1, self.levels, dtype=levels.dtype)[:, None]) * weights
+        seen = (levels[:, None] == np.arange(1, self.levels, dtype=levels.dtype)[:, None]) * weights
         log_odds = self.predictor(x, point)
         chances, log_total = _chances(log_odds)
         value = ((log_odds * seen).sum(axis=1) - log_total * weights).sum(axis=1, dtype=float)

@@ -1,6 +1,7 @@
 """Proportional odds: logit P(level ≤ k) = threshold k − xβ."""
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from engine.arrays import Floats, Integers
 from engine.models.categorical import CategoricalModel, weighted_cross
@@ -14,7 +15,7 @@ class ProportionalOdds(CategoricalModel):
         return np.concatenate([np.log(below / (1 - below)), np.zeros(len(self.columns) - 1)])
 
     def penalty(self, precisions: Floats) -> Floats:
-        return np.diag(np.concatenate([np.full(self.levels - 1, precisions[0]), precisions[1:]]))
+        return block_diag(precisions[0, 0] * np.eye(self.levels - 1), precisions[1:, 1:])
 
     def slopes(self, point: Floats) -> Floats:
         slopes = point[:, None, self.levels - 2 :].copy()
@@ -28,18 +29,21 @@ class ProportionalOdds(CategoricalModel):
         edges = np.empty((len(point), cuts + 2), x.dtype)
         edges[:, 0], edges[:, 1:-1], edges[:, -1] = -np.inf, point[:, :cuts], np.inf
         predictor = self.predictor(x, point)[:, 0]
-        beyond, log_beyond = _logistic(predictor - edges.take(levels, axis=1))
-        upper, log_upper = _logistic(edges.take(levels + 1, axis=1) - predictor)
+        own = levels + (cuts + 2) * np.arange(len(point))[:, None]
+        beyond, log_beyond = _logistic(predictor - edges.take(own))
+        upper, log_upper = _logistic(edges.take(own + 1) - predictor)
         lower = 1 - beyond
         # A row's chance, upper − lower, equals upper × (1 − lower) × (1 − exp(−its level's width)).
         # That form loses no digits in the tails, and its last factor is the same for a whole level.
-        seen = (levels == np.arange(cuts + 1, dtype=levels.dtype)[:, None]) * weights
-        inner = seen[1:-1].sum(axis=1, dtype=float)
+        seen = (levels[:, None] == np.arange(cuts + 1, dtype=levels.dtype)[:, None]) * weights
+        inner = seen[:, 1:-1].sum(axis=2, dtype=float)
         widths = np.diff(point[:, :cuts], axis=1)
-        value = ((log_upper + log_beyond) * weights).sum(axis=1, dtype=float) + np.log(-np.expm1(-widths)) @ inner
+        value = ((log_upper + log_beyond) * weights).sum(axis=1, dtype=float)
+        value += np.vecdot(np.log(-np.expm1(-widths)), inner)
         spreading = inner / np.expm1(widths)
         differences = np.diff(np.eye(cuts), axis=0)
-        by_cut = (1 - upper) @ seen[:-1].T - lower @ seen[1:].T + spreading @ differences
+        by_cut = (seen[:, :-1] @ (1 - upper)[..., None] - seen[:, 1:] @ lower[..., None])[..., 0]
+        by_cut = by_cut + spreading @ differences
         by_slope = (((upper - beyond) * weights)[:, None] @ x)[:, 0, self.columns[1:]]
         gradient = np.concatenate([by_cut, by_slope], axis=1)
         if not curvature:
@@ -47,7 +51,7 @@ class ProportionalOdds(CategoricalModel):
 
         used = x.mT[:, self.columns[1:]]
         above, below = upper * (1 - upper), lower * beyond
-        at_cuts = above[:, None] * seen[:-1] + below[:, None] * seen[1:]
+        at_cuts = above[:, None] * seen[:, :-1] + below[:, None] * seen[:, 1:]
         stiffness = spreading * (1 + 1 / np.expm1(widths))
         thresholds = at_cuts.sum(axis=2)[:, None] * np.eye(cuts) + differences.T @ (stiffness[..., None] * differences)
         mixed = -(used @ at_cuts.mT)

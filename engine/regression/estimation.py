@@ -29,13 +29,14 @@ class Failure(IntEnum):
     NO_REFERENCE = 5
     NO_RESIDUALS = 6
     UNOBSERVED = 7
-    NO_ROWS = 8
-    TOO_FEW_ROWS = 9
-    NO_EVENTS = 10
-    ONLY_EVENTS = 11
-    EXACT_FIT = 12
-    UNDEFINED_VALUES = 13
-    NOT_CONVERGED = 14
+    SCARCE = 8
+    NO_ROWS = 9
+    TOO_FEW_ROWS = 10
+    NO_EVENTS = 11
+    ONLY_EVENTS = 12
+    EXACT_FIT = 13
+    UNDEFINED_VALUES = 14
+    NOT_CONVERGED = 15
 
 
 @dataclass(frozen=True)

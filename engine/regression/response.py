@@ -1,7 +1,9 @@
 """The left-hand side of a regression."""
 
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -19,6 +21,14 @@ class Response:
     strata: Integers | None = None  # each has a baseline hazard of its own
     sampling_weights: Floats | None = None
     binary: bool = False
+
+    def changed(self, y: Floats, sampling_weights: Floats | None) -> Self:
+        """Events in follow-up time are never imputed, so the risk sets are kept."""
+        changed = copy(self)
+        vars(changed).update(y=y, sampling_weights=sampling_weights)
+        if "risk_sets" not in vars(self) and self.time is not None and self.binary:
+            vars(changed)["risk_sets"] = self.risk_sets
+        return changed
 
     @cached_property
     def stratum_rows(self) -> list[Integers]:

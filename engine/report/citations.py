@@ -18,6 +18,9 @@ def _work(short: str, authors: str, title: str, source: str) -> Publication:
 WORKS = {
     "barnard1999": _work("Barnard and Rubin 1999", "Barnard J, Rubin DB",
         "Small-sample degrees of freedom with multiple imputation", "Biometrika 1999;86:948–955"),
+    "bartlett2015": _work("Bartlett et al. 2015", "Bartlett JW, Seaman SR, White IR, Carpenter JR",
+        "Multiple imputation of covariates by fully conditional specification: accommodating the substantive model",
+        "Stat Methods Med Res 2015;24:462–487"),
     "benjamini1995": _work("Benjamini and Hochberg 1995", "Benjamini Y, Hochberg Y",
         "Controlling the false discovery rate: a practical and powerful approach to multiple testing",
         "J R Stat Soc B 1995;57:289–300"),

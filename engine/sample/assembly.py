@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Integers
-from engine.cohort.variable import Column, Variable
+from engine.cohort.variable import Column
 from engine.findings import Log, Refusal, named, refusal
 from engine.regression.messages import KNOTS
 from engine.regression.model import AnalysisModel
@@ -20,8 +20,6 @@ from engine.study.dif import Dif
 from engine.study.regression import Regression
 from engine.study.study import Study
 from engine.wording import counted, listed, quoted
-
-CUMULATIVE_HAZARD = "Nelson–Aalen cumulative hazard"  # for tests/imputation/test_pitfalls.py alone
 
 
 def assemble(study: Study, used: Mapping[str, Column], uses: Mapping[str, Use], rows: Integers, log: Log) -> Sample:
@@ -104,26 +102,17 @@ def _derivation(study: Study, name: str, columns: Mapping[str, Column], log: Log
 def _for_regression(sample: Sample, spec: Regression, log: Log) -> Sample:
     for name in (*spec.squares, *spec.splines):
         key = ("analysis", "squares" if name in spec.squares else "splines")
-        if sample.variables[name].categorical or sample.missing(name).any():
-            message = (
-                f"A square or spline needs a continuous variable with no missing values; {quoted(name)} is not one."
-            )
+        if sample.variables[name].categorical:
+            message = f"A square or spline needs a continuous variable, and {quoted(name)} has categories."
             raise Refusal(refusal("curve", message, key))
-    strata = tuple(dict.fromkeys(interaction.by for interaction in spec.interactions))
-    for name in strata:
-        if not sample.variables[name].categorical or sample.missing(name).any():
-            message = (
-                f"An interaction must be with a categorical variable with no missing values; {quoted(name)} is not one."
-            )
-            raise Refusal(refusal("interaction", message, ("analysis", "interactions")))
     model = sample.analysis_model(spec)
     for name, knots in model.knots.items():
         places = listed(f"{knot:.4g}" for knot in knots)
         log.append(KNOTS(("analysis", "splines", name), variable=named(name), places=places))
-    return _with_model_columns(replace(sample, model=model, strata=strata), model)
+    return with_model_columns(replace(sample, model=model), model)
 
 
-def _with_model_columns(sample: Sample, model: AnalysisModel) -> Sample:
+def with_model_columns(sample: Sample, model: AnalysisModel) -> Sample:
     """The curves, and what stands in for follow-up time, as predictors of imputation models."""
     spec, stand_in = model.spec, model.family.stand_in
     added = [Derivation(basis.name, (basis.variable,), basis.raw) for basis in model.curves]
@@ -132,18 +121,11 @@ def _with_model_columns(sample: Sample, model: AnalysisModel) -> Sample:
     if stand_in and spec.time:
         added.append(Derivation(stand_in.name, (spec.time, spec.outcome), stand_in.compute))
         predictors.remove(spec.time)
-    variables, columns = dict(sample.variables), dict(sample.columns)
-    for each in added:
-        if each.name in columns:
-            taken = quoted(each.name)
-            message = f"The data already have a column {taken}, a name that this model needs for its own term."
+    for name in (*(each.name for each in added), *(term.name for term in model.design.terms if term.by)):
+        if name in sample.columns:
+            message = f"The data already have a column {quoted(name)}, a name that this model needs for its own term."
             raise Refusal(refusal("name-taken", message, ("analysis", "predictors")))
-        variables[each.name] = Variable(each.name, "continuous", label=labels.get(each.name, ""))
-        columns[each.name] = each.compute(*(columns[name] for name in each.inputs))
     return replace(
-        sample,
-        variables=variables,
-        columns=columns,
+        sample.with_derived(added, labels),
         predictors=(*predictors, *(each.name for each in added), *sample.auxiliaries),
-        derivations=(*sample.derivations, *added),
     )

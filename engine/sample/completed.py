@@ -66,7 +66,19 @@ def joined(batches: Sequence[Completed]) -> Completed:
         first,
         count=sum(batch.count for batch in batches),
         draws={name: np.concatenate([batch.draws[name] for batch in batches]) for name in first.draws},
-        traces={name: np.concatenate([batch.traces[name] for batch in batches]) for name in first.traces},
+        traces=stacked_traces([batch.traces for batch in batches]),
         shifted=(),
         record=ImputationRecord.joined(batch.record for batch in batches),
     )
+
+
+def stacked_traces(batches: Sequence[Mapping[str, Floats]]) -> dict[str, Floats]:
+    """Chains that stopped before the others are NaN from there on."""
+    stacked = {}
+    for name in batches[0] if batches else ():
+        longest = max(batch[name].shape[1] for batch in batches)
+        pads = [((0, 0), (0, longest - batch[name].shape[1]), (0, 0)) for batch in batches]
+        stacked[name] = np.concatenate(
+            [np.pad(batch[name], pad, constant_values=np.nan) for batch, pad in zip(batches, pads, strict=True)]
+        )
+    return stacked

@@ -6,7 +6,6 @@ import numpy as np
 
 from engine.cohort.variable import Column, Variable
 from engine.findings import Refusal, named, refusal
-from engine.regression.risk_sets import nelson_aalen  # noqa: F401  for tests/validation/cohorts.py alone
 from engine.sample import messages
 from engine.sample.lookup import Columns, find
 from engine.study.preparation import FollowUp

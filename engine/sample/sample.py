@@ -1,6 +1,6 @@
 """The rows and variables that are analysed, as arrays."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,6 +12,8 @@ from engine.regression.model import AnalysisModel
 from engine.study.regression import Regression
 from engine.study.section import Where
 
+FEWEST_OBSERVED = 10  # of a variable, for its imputations to rest on something
+SPARE_ROWS = 5  # with fewer rows beyond its coefficients, a model's errors can be tiny by chance
 FEWEST_SUMMARISED = 3  # any summary of one or two people would give their values away
 
 
@@ -47,7 +49,6 @@ class Sample:
     site: str | None = None  # complete, and every level occurs
     model: AnalysisModel | None = None  # of a regression
     group: str | None = None  # of a DIF analysis; complete, with level 0 the reference and level 1 focal
-    strata: tuple[str, ...] = ()  # complete and categorical; imputation runs within their levels
     derivations: tuple[Derivation, ...] = ()  # inputs come before what they feed
     skips: tuple[SkipRule, ...] = ()  # gates come before what they guard
 
@@ -62,13 +63,14 @@ class Sample:
         return self.model.spec.time if self.model else None
 
     @property
-    def poisson(self) -> bool:
-        """For imputation/chained/hazard.py alone, and deleted with it."""
-        return self.model is not None and self.model.family.time == "offset"
-
-    @property
     def size(self) -> int:
         return len(self.rows)
+
+    @property
+    def strata(self) -> tuple[str, ...]:
+        """The complete categories that predictors interact with. Textbook imputation runs within their levels."""
+        names = dict.fromkeys(pair.by for pair in self.model.spec.interactions) if self.model else ()
+        return tuple(name for name in names if self.variables[name].categorical and not self.missing(name).any())
 
     @property
     def fillable(self) -> list[str]:
@@ -99,6 +101,13 @@ class Sample:
     def observed(self, name: str) -> Mask:
         return ~self.missing(name) & ~self.skipped(name)
 
+    def scarce(self, name: str) -> bool:
+        """Whether a variable is mostly missing, and seen with the outcome in too few rows for the regression."""
+        assert self.model is not None
+        gaps, terms = self.missing(name), sum(term.role != "site" for term in self.model.design.terms)
+        seen = np.sum(~gaps & ~self.missing(self.model.spec.outcome))
+        return bool(seen < max(FEWEST_OBSERVED, terms + SPARE_ROWS) and self.size < 2 * gaps.sum())
+
     def matching(self, where: Where) -> Mask:
         match = np.ones(self.size, dtype=bool)
         for name, levels in where.items():
@@ -118,9 +127,32 @@ class Sample:
                 found.add(derivation.name)
         return found - {name}
 
+    def settled(self, name: str, drawn: Callable[[str], Floats]) -> Floats:
+        """A variable as its skip rule or derivation makes it, from values of the measured ones. They broadcast."""
+        for derivation in self.derivations:
+            if derivation.name == name:
+                return derivation.compute(*(self.settled(each, drawn) for each in derivation.inputs))
+        for rule in self.skips:
+            if rule.name == name:
+                return np.where(rule.applies(self.settled(rule.gate, drawn)), drawn(name), rule.otherwise)
+        return drawn(name)
+
     def take(self, rows: Mask | Integers) -> Self:
         return replace(
             self, columns={name: column[rows] for name, column in self.columns.items()}, rows=self.rows[rows]
+        )
+
+    def with_derived(self, added: Sequence[Derivation], labels: Mapping[str, str] | None = None) -> Self:
+        """With further continuous columns, computed from the present ones."""
+        variables = {
+            each.name: Variable(each.name, "continuous", label=(labels or {}).get(each.name, "")) for each in added
+        }
+        columns = {each.name: each.compute(*(self.columns[name] for name in each.inputs)) for each in added}
+        return replace(
+            self,
+            variables={**self.variables, **variables},
+            columns={**self.columns, **columns},
+            derivations=(*self.derivations, *added),
         )
 
     def with_columns(self, changes: Mapping[str, Floats]) -> Self:

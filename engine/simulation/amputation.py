@@ -117,9 +117,6 @@ def _not_amputable(sample: Sample, variable: str) -> str:
         return f"{name} is computed from other variables. Remove values from one of those instead."
     if variable not in sample.imputed:
         return f"{name} is never imputed (sites, groups and follow-up are not), so it cannot lose values."
-    curved = [basis.variable for basis in sample.model.curves] if sample.model else []
-    if {variable, *sample.dependants(variable)} & {*curved, *sample.strata}:
-        return f"{name} must stay complete, for the square, spline or interaction that uses it."
     return ""
 
 

@@ -43,7 +43,8 @@ class Imputing(_Method):
 
 
 class Chained(Imputing):
-    iterations: int = 10
+    iterations: int = 10  # the fewest, if it is compatible
+    compatible: bool = True  # a regression's variables are drawn so as to agree with it
 
 
 class Mice(Chained):

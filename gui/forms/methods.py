@@ -6,6 +6,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from engine.imputation.contract import Descriptor
+from engine.imputation.mice import TEXTBOOK_METHOD
 from engine.imputation.registry import descriptor
 from engine.study.methods import IMPUTING, MODELS_FOR, Imputing, Method, Mice, NoImputation
 from engine.study.study import Study
@@ -15,6 +17,7 @@ from gui.forms.live import Ask, Expert, Fields, Repeater, Says, Shown, named, st
 from gui.forms.notation import TEXT, WHOLE
 from gui.widgets.layout import Card, button, column, row
 
+TEXTBOOK = "textbook MICE"  # offered beside the kinds, and the name that such a method is given
 ROUNDING = {"nearest": "Round to the nearest category", "indicator": "Treat as unordered"}
 MODELS = {
     "pmm": "Predictive mean matching",
@@ -54,23 +57,42 @@ def _name(editor: Editor, title: str, index: int) -> Ask:
     return Ask(title, line, "How the method appears in the results.")
 
 
-def _new(kind: str, others: Sequence[Method]) -> Imputing:
-    name = free_name(kind, [method.label for method in others])
-    return IMPUTING[kind](kind=kind, name=None if name == kind else name)
+def _variant(method: Method) -> str:
+    return TEXTBOOK if isinstance(method, Mice) and not method.compatible else method.kind
+
+
+def _about(variant: str) -> Descriptor:
+    return TEXTBOOK_METHOD if variant == TEXTBOOK else descriptor(variant)
+
+
+def _offered(study: Study) -> list[str]:
+    """Only a regression has a model for imputation to be compatible with, or not."""
+    first, *others = IMPUTING
+    textbook = study.analysis.kind == "regression" or TEXTBOOK in map(_variant, study.methods)
+    return [first, TEXTBOOK, *others] if textbook else [first, *others]
+
+
+def _new(variant: str, others: Sequence[Method]) -> Imputing:
+    name = free_name(variant, [method.label for method in others])
+    if variant == TEXTBOOK:
+        return Mice(name=name, compatible=False)
+    return IMPUTING[variant](kind=variant, name=None if name == variant else name)
 
 
 def _add(editor: Editor) -> None:
     study = editor.state.study
-    unused = [kind for kind in IMPUTING if all(method.kind != kind for method in study.methods)]
-    kind = next((kind for kind in unused if study.data.site_column or not descriptor(kind).needs_sites), Mice().kind)
-    editor.append(("methods",), _new(kind, study.methods))
+    unused = [each for each in _offered(study) if each not in map(_variant, study.methods)]
+    variant = next((each for each in unused if study.data.site_column or not _about(each).needs_sites), Mice().kind)
+    editor.append(("methods",), _new(variant, study.methods))
 
 
-def _change_kind(editor: Editor, index: int, kind: str) -> None:
+def _change_variant(editor: Editor, index: int, variant: str) -> None:
     """What the two methods have in common is kept, and so is a name that the user typed."""
     methods = editor.state.study.methods
-    old, new = methods[index], _new(kind, [*methods[:index], *methods[index + 1 :]])
-    own = {"kind", "name"} if re.fullmatch(rf"{old.kind}(_\d+)?", old.label) else {"kind"}
+    old, new = methods[index], _new(variant, [*methods[:index], *methods[index + 1 :]])
+    own = {"kind", "compatible"}
+    if old.name is None or re.fullmatch(rf"{_variant(old)}(_\d+)?", old.name):
+        own.add("name")
     shared = {field: value for field, value in old if field in type(new).model_fields and field not in own}
     _replace(editor, index, new.model_copy(update=shared))
 
@@ -155,7 +177,7 @@ def _models(editor: Editor, index: int) -> QWidget:
 
 def _method(editor: Editor, index: int) -> QWidget:
     at = partial(editor.at, "methods", index)
-    kind = Setting(at("kind").get, partial(_change_kind, editor, index))
+    variant = Setting(lambda: _variant(at().get()), partial(_change_variant, editor, index))
 
     def has(field: str) -> bool:
         return at(field).get() is not None
@@ -163,17 +185,19 @@ def _method(editor: Editor, index: int) -> QWidget:
     def number(name: str, field: str, help_text: str) -> Ask:
         return Ask(name, Typed(at(field), WHOLE), help_text, partial(has, field))
 
-    kinds = {each: descriptor(each).title for each in IMPUTING}
+    def variants() -> list[Option]:
+        return [Option(each, _about(each).title) for each in _offered(editor.state.study)]
+
     advice = stack(
-        Says(lambda: descriptor(kind.get()).description),
-        Says(lambda: descriptor(kind.get()).caution, "help"),
+        Says(lambda: _about(variant.get()).description),
+        Says(lambda: _about(variant.get()).caution, "help"),
         None,
         spacing=4,
     )
     fields = Fields(
         Ask(
             lambda: f"Method “{name}”" if (name := at("name").get()) else "Method",
-            Choice(kind, kinds),
+            Choice(variant, variants),
             "How each gap is filled.",
         ),
         number("Imputations", "imputations", "Completed copies of the data."),
@@ -183,7 +207,11 @@ def _method(editor: Editor, index: int) -> QWidget:
     expert = Expert(
         "Expert settings",
         Fields(
-            number("Iterations", "iterations", "Rounds through the variables before a copy is kept."),
+            number(
+                "Iterations",
+                "iterations",
+                "Rounds through the variables. With a regression, MICE runs more if it needs them.",
+            ),
             number("Donors", "donors", "A value is borrowed from one of this many similar people."),
             Ask(
                 "Ordered categories",

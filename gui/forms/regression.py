@@ -160,9 +160,9 @@ def _with_predictors(editor: Editor, names: tuple[str, ...]) -> Changes:
 def _expert(editor: Editor) -> QWidget:
     at = partial(editor.at, "analysis")
 
-    def predictors(categorical: bool) -> list[Option]:
+    def numbers() -> list[Option]:
         options = editor.among(at("predictors").get)()
-        return [each for each in options if getattr(editor.variable(each.value), "categorical", None) == categorical]
+        return [each for each in options if getattr(editor.variable(each.value), "kind", None) == "continuous"]
 
     def knots(name: str) -> QWidget:
         typed = Typed(at("splines", name), WHOLE)
@@ -171,24 +171,24 @@ def _expert(editor: Editor) -> QWidget:
     def interaction(index: int) -> QWidget:
         key = ("analysis", "interactions", index)
         variable = Picker(editor.at(*key, "variable"), editor.among(at("predictors").get), editor.facts)
-        by = Picker(editor.at(*key, "by"), partial(predictors, True), editor.facts)
+        by = Picker(editor.at(*key, "by"), editor.among(at("predictors").get), editor.facts)
         remove = named(button("Remove", remover(editor, *key), "link"), f"Remove interaction {index + 1}")
         return Fields(
-            Ask("The effect of", variable, "A predictor whose effect may differ between groups."),
-            Ask("Differs by", by, "Categories without gaps. Each is imputed on its own."),
+            Ask("The effect of", variable, "A predictor whose effect may depend on another."),
+            Ask("Differs by", by, "The other predictor: categories or a number."),
             stack(None, row(remove, None), None),
         )
 
     def curve(name: str, setting: Setting, help_text: str) -> Ask:
-        return Ask(name, Picker(setting, partial(predictors, False), editor.facts, many=True, empty="None"), help_text)
+        return Ask(name, Picker(setting, numbers, editor.facts, many=True, empty="None"), help_text)
 
     splines = editor.keys_at("analysis", "splines", start=lambda name: KNOTS)
     firth = Switch("Firth's penalty", at("firth"), "For rare outcomes, or a category with no events.")
     return Expert(
         "Expert settings: curves, interactions and errors",
         Fields(
-            curve("Add the square of", at("squares"), "Lets the effect of a number without gaps bend once."),
-            curve("Use a spline for", splines, "Lets the effect of a number without gaps follow a smooth curve."),
+            curve("Add the square of", at("squares"), "Lets the effect of a number bend once."),
+            curve("Use a spline for", splines, "Lets the effect of a number follow a smooth curve."),
             stack(Repeater(splines.get, knots), None),
         ),
         Entries(editor, ("analysis", "interactions"), interaction),

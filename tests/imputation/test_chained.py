@@ -95,15 +95,3 @@ def test_several_incomplete_predictors_keep_their_hazard_ratios(monkeypatch):
 def test_a_predictor_of_counts_is_imputed_without_spoiling_the_rate_ratios(monkeypatch, name):
     monkeypatch.setattr(methods, "ROWS", 10_000)
     assert np.abs(relative_errors(methods.repetition, "poisson", (name,))).max() < 0.05
-
-
-def test_matching_from_few_rows_and_many_predictors_keeps_the_residual_variance():
-    # The predictive variance is about 1.35 times the residual variance; keeping to observed values trims a little.
-    rng, squares = np.random.default_rng(5), []
-    for _ in range(60):
-        others = {name: rng.normal(size=120) for name in "yabcdefghijklmn"}
-        x = rng.normal(size=120)
-        sample = make_sample(others | {"x": lacking(x, slice(60))}, outcome="y")
-        fit = sm.OLS(x[60:], sm.add_constant(np.array([*others.values()]).T[60:])).fit()
-        squares.append(imputed(sample, count=10).draws["x"].var(axis=0, ddof=1).mean() / fit.scale)
-    assert 1.1 < np.mean(squares) < 1.4

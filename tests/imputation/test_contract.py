@@ -1,7 +1,5 @@
 """What every method in the registry must do."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -69,7 +67,8 @@ def test_draws_follow_the_predictors(method):
 
 def test_units_do_not_matter(method):
     sample = mixed(rate=0, absent="continuous")
-    rescaled = sample.with_columns({name: sample.columns[name] * 2.0**-20 for name in ("y", "continuous")})
+    scaled = {name: sample.columns[name] * 2.0**-20 for name in ("y", "continuous")}
+    rescaled = make_sample({**sample.columns, **scaled}, KINDS, site="site", outcome="y")
     plain, small = (imputed(each, method).draws["continuous"] for each in (sample, rescaled))
     np.testing.assert_allclose(small * 2.0**20, plain, rtol=1e-6)
 
@@ -115,8 +114,8 @@ def test_an_interaction_is_not_diluted(method):
     rng = np.random.default_rng(2)
     x, by = rng.normal(size=600), np.arange(600) % 2
     y = np.where(by, x, -x) + 0.3 * rng.normal(size=600)
-    sample = make_sample({"y": y, "x": lacking(x, slice(200)), "by": by}, {"by": "binary"}, outcome="y")
-    assert np.corrcoef(imputed(replace(sample, strata=("by",)), method).draws["x"][0], x[:200])[0, 1] > 0.8
+    sample = make_sample({"y": y, "x": lacking(x, slice(200)), "by": by}, {"by": "binary"}, outcome="y", strata=["by"])
+    assert np.corrcoef(imputed(sample, method).draws["x"][0], x[:200])[0, 1] > 0.8
 
 
 def test_it_can_be_diagnosed(method):

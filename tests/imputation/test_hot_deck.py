@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from engine.imputation.gower import Gower
 from engine.imputation.registry import impute
 from engine.study.methods import HotDeck
+from engine.study.regression import Regression
 from tests.samples import make_sample
 from tests.studies import said
 
@@ -69,7 +70,7 @@ def test_donors_come_from_the_same_stratum():
     sample = make_sample(
         {"y": np.where(x % 7 == 0, np.nan, x % 2), "x": x, "by": x % 2},
         {"by": "binary"},
-        strata=("by",),
+        spec=Regression(outcome="y", predictors=("x", "by"), interactions=[{"variable": "x", "by": "by"}]),
         predictors=("y", "x"),
     )
     assert (drawn(sample, 10) == sample.columns["by"][sample.missing("y")]).all()

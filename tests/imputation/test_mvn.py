@@ -65,7 +65,7 @@ def test_a_site_that_never_measured_takes_the_mean_of_the_intercepts_in_any_orde
         log = []
         draws = completed(make_sample({"y": y, "x": x, "site": np.array(order)[site]}, site="site"), 20, log).draws
         assert draws["y"].mean() == pytest.approx(2, abs=0.15)
-        assert f"y was never measured at {order[2]}" in said(log)
+        assert f"“y” has no observed value at “{order[2]}”" in said(log)
 
 
 @pytest.mark.parametrize(
@@ -83,5 +83,5 @@ def test_strata_keep_their_own_slopes():
     x, by = rng.normal(size=2000), np.arange(2000) % 2
     truth = np.where(by, x, -x)
     y = np.where(rng.random(2000) < 0.3, np.nan, truth + 0.3 * rng.normal(size=2000))
-    sample = make_sample({"y": y, "x": x, "by": by}, {"by": "binary"}, strata=("by",))
+    sample = make_sample({"y": y, "x": x, "by": by}, {"by": "binary"}, outcome="y", strata=("by",))
     np.testing.assert_allclose(completed(sample, 50).draws["y"].mean(axis=0), truth[sample.missing("y")], atol=0.25)

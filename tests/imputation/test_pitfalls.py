@@ -9,11 +9,12 @@ import pytest
 from engine.imputation.chained.categorical import CategoricalStep
 from engine.imputation.chained.continuous import LinearStep
 from engine.imputation.diagnostics import diagnose
-from engine.sample.assembly import CUMULATIVE_HAZARD
 from engine.study.methods import Mice
 from tests.imputation.data import codes, imputed, lacking, mixed_columns
 from tests.samples import make_sample
 from tests.studies import prepared_from, regression, said, study_on
+
+CUMULATIVE_HAZARD = "Nelson–Aalen cumulative hazard"
 
 
 @pytest.fixture
@@ -32,7 +33,7 @@ def test_matching_imputes_only_observed_values_with_fresh_parameters(rng, monkey
     monkeypatch.setattr(LinearStep, "draw_line", lambda *given: lines.append(draw_line(*given)) or lines[-1])
     x = rng.choice([0, 1, 4, 9], 200)
     columns = {"y": lacking(x + rng.normal(size=200), slice(190, None)), "x": lacking(x, slice(60))}
-    completed = imputed(make_sample(columns, outcome=outcome), Mice())
+    completed = imputed(make_sample(columns, outcome=outcome), Mice(compatible=False))
     assert set(completed.draws["x"].ravel()) == {0, 1, 4, 9}
     assert (completed.values("x")[:, 60:] == x[60:]).all()
     assert len({tuple(drawn) for line in lines for drawn in line.coefficients}) == 5 * 10 * 2

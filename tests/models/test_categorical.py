@@ -20,7 +20,7 @@ def graded(rows=3000, levels=4):
 
 def fitted(kind, x, levels, dtype, prior=1e-6):
     model = kind(levels.max() + 1, np.arange(x.shape[1]))
-    fitter = WarmStartFit(model, levels, np.ones(len(x), np.float32), np.full(x.shape[1], prior))
+    fitter = WarmStartFit(model, levels[None], np.ones(len(x), np.float32), prior * np.eye(x.shape[1]))
     maximum = fitter.fit(x[None].astype(dtype))
     assert maximum.converged.all()
     return model, maximum.point, np.sqrt(np.diag(np.linalg.inv(maximum.information[0])))

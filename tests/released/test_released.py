@@ -28,7 +28,10 @@ def test_a_study_keeps_its_settings_and_gives_the_same_unimputed_estimates(path)
     study, saved = read_study(path), load_results(path.with_suffix(".lacuna"))
     assert saved.study == study
     settings = tomllib.loads(path.read_text(encoding="utf-8"))
-    assert tomllib.loads(study_text(study, path.parent)) | {"format": settings["format"]} == settings
+    written = tomllib.loads(study_text(study, path.parent))
+    for method in written["methods"]:
+        assert method.pop("compatible", True)  # a later key, which takes its default
+    assert written | {"format": settings["format"]} == settings
     now, then = (
         run_study(study, open_cohort(study), workers=1, resume=False).tables["estimates"],
         saved.tables["estimates"],

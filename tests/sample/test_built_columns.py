@@ -107,9 +107,11 @@ def test_a_spline_is_straight_beyond_its_knots_and_enters_imputation(tmp_path):
         assert name in sample.predictors
 
 
-def test_curves_need_a_complete_variable(tmp_path):
+def test_curves_need_a_number_and_may_have_gaps(tmp_path):
     study = study_on(tmp_path, {"y": Y, "x": [0.5, None, 2, 3]}, analysis=regression(squares=["x"]))
-    assert "no missing values" in first_refusal(study).message
+    assert prepared_from(study).whole.missing("x^2").tolist() == [False, True, False, False]
+    study = study_on(tmp_path, {"y": Y, "x": ["a", "b", "a", "b"]}, analysis=regression(squares=["x"]))
+    assert "needs a continuous variable" in first_refusal(study).message
 
 
 HIGH = {"name": "high", "kind": "bands", "inputs": ["crp"], "cuts": [7]}

@@ -6,11 +6,11 @@ import re
 import time
 from pathlib import Path
 
-from tests.validation import agreement, dif, methods, published, sites
+from tests.validation import agreement, compatible, dif, methods, published, sites
 from tests.validation.harness import REPETITIONS, Harness
 
 PAGE = Path(__file__).parents[2] / "docs" / "validation.md"
-PARTS = methods.PARTS | sites.PARTS | published.PARTS | agreement.PARTS | dif.PARTS
+PARTS = compatible.PARTS | methods.PARTS | sites.PARTS | published.PARTS | agreement.PARTS | dif.PARTS
 
 
 def rewrite(name, tables):

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import statsmodels.api as sm
 
-from tests.analysis import regression_data
-from tests.analysis.regression_data import OUTCOMES, Outcome, cohort, imputed_copies, setting
+from tests.analysis.regression import data as regression_data
+from tests.analysis.regression.data import OUTCOMES, Outcome, cohort, imputed_copies, setting
 from tests.validation.harness import table
 
-R = Path(regression_data.__file__).with_name("regression_reference.json")
+R = Path(regression_data.__file__).with_name("reference.json")
 CASES = {
     "plain": ("One model", {}),
     "robust": ("Robust errors, with sites", {"robust": True, "site": "site"}),

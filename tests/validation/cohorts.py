@@ -1,22 +1,21 @@
 """Simulated cohorts with known coefficients, and their analysis by the product's own stages."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, ndtri
 
 from engine.analysis.regression.analysis import RegressionAnalysis
 from engine.imputation.registry import impute
+from engine.sample.assembly import with_model_columns
 from engine.sample.completed import Completed
-from engine.sample.follow_up import nelson_aalen
-from engine.sample.sample import Derivation
 from engine.simulation.amputation import ampute
-from engine.simulation.evaluation import performance
 from engine.study.regression import Regression
 from engine.study.simulation import Amputation
 from tests.samples import make_sample
 from tests.validation.harness import with_error
 
+IMPUTATIONS = 10  # fewer than the default, which only adds a little noise to each estimate
 CORRELATION = 0.4  # of the complete covariate z with each incomplete one, on the latent scale
 Z_EFFECT = 0.5
 
@@ -64,7 +63,7 @@ def truth_of(names):
     return {term: value for name in names for term, value in COVARIATES[name].truth(name).items()} | {"z": Z_EFFECT}
 
 
-def with_outcome(rng, model, columns, kinds, risk, **roles):
+def with_outcome(rng, model, columns, kinds, risk, sites=None, **roles):
     """A complete sample, and its regression on every column given."""
     predictors, rows = tuple(name for name in columns if name != roles.get("site")), len(risk)
     if model == "linear":
@@ -74,18 +73,14 @@ def with_outcome(rng, model, columns, kinds, risk, **roles):
     elif model == "poisson":
         time = rng.uniform(0.2, 3, rows)
         columns = {"y": rng.poisson(time * np.exp(risk - 0.7)), **columns, "time": time}
-        roles |= {"time": "time", "poisson": True}
     else:
         event, censoring = rng.exponential(size=rows) / np.exp(risk), rng.uniform(0, 1.5, rows)
-        time, died = np.minimum(event, censoring), (event < censoring).astype(float)
-        columns = {"y": died, **columns, "hazard": nelson_aalen(time, died), "time": time}
-        hazard = Derivation("hazard", ("time", "y"), nelson_aalen)
-        roles |= {"time": "time", "predictors": ("y", *predictors, "hazard"), "derivations": (hazard,)}
-    sample = make_sample(
-        columns, kinds | ({} if model in ("linear", "poisson") else {"y": "binary"}), outcome="y", **roles
-    )
-    spec = Regression(model=model, outcome="y", time=sample.time, predictors=predictors)
-    return replace(sample, imputed=predictors), spec
+        columns = {"y": event < censoring, **columns, "time": np.minimum(event, censoring)}
+    time = "time" if "time" in columns else None
+    spec = Regression(model=model, outcome="y", time=time, predictors=predictors, sites=sites)
+    kinds = kinds | ({} if model in ("linear", "poisson") else {"y": "binary"})
+    sample = make_sample(columns, kinds, spec=spec, imputed=predictors, **roles)
+    return with_model_columns(sample, sample.model), spec
 
 
 def missing_at_random(rng, sample, name, rate):
@@ -111,17 +106,31 @@ def term_rows(results, names, highest_coverage=97):
     """A row for each term, from repetitions of `by_each_method`."""
     for (term, truth), own in zip(truth_of(names).items(), np.transpose(results, (2, 1, 0, 3)), strict=True):
         title = f"z beside {names[0]}" if term == "z" and len(names) == 1 else term.replace("=", ", level ")
-        yield [title, *(judged(each, truth, highest_coverage) for each in own)]
+        before, *others = own
+        first = f"{_bias(before[:, 0] / truth - 1, 5)} / {coverage(before, truth, highest_coverage)}"
+        yield [title, first, *(paired(each, before, truth, highest_coverage) for each in others)]
 
 
-def judged(results, truth, highest_coverage):
-    """Bias and coverage as one cell, from repetitions × (estimate, se, lower, upper). A miss is in bold."""
-    usable = np.isfinite(results).all(axis=1)
-    measures = {name: np.array([value, mcse]) for name, value, mcse, _ in performance(truth, *results[usable].T)}
-    bias, coverage = measures["relative_bias"], 100 * measures["coverage"]
-    cells = [
-        (with_error(*bias, signed=True), abs(bias[0]) < 5),
-        (with_error(*coverage), 93 <= round(coverage[0], 1) <= highest_coverage),
-    ]
-    failed = f"; {np.sum(~usable)} failed" if not usable.all() else ""
-    return " / ".join(text if met else f"**{text}**" for text, met in cells) + failed
+def paired(results, before, truth, highest_coverage=97):
+    """Bias beyond that before removal, and coverage, from repetitions × (estimate, se, lower, upper)."""
+    failed = np.sum(~np.isfinite(results).all(axis=1))
+    cell = f"{excess_bias(results, before, truth)} / {coverage(results, truth, highest_coverage)}"
+    return f"{cell}; {failed} failed" if failed else cell
+
+
+def excess_bias(results, before, truth):
+    return _bias((results[:, 0] - before[:, 0]) / truth, 3)
+
+
+def _bias(errors, limit):
+    """A figure outside its limit is in bold."""
+    errors = 100 * errors[np.isfinite(errors)]
+    text = with_error(errors.mean(), errors.std(ddof=1) / np.sqrt(len(errors)), signed=True)
+    return text if abs(errors.mean()) < limit else f"**{text}**"
+
+
+def coverage(results, truth, highest=97):
+    _, _, lower, upper = results[np.isfinite(results).all(axis=1)].T
+    covered = (lower <= truth) & (truth <= upper)
+    text = f"{100 * covered.mean():.1f}"
+    return text if 93 <= float(text) <= highest else f"**{text}**"

@@ -7,6 +7,7 @@ import numpy as np
 from engine.study.methods import HotDeck, Mice, Mvn, NoImputation
 from tests.validation.cohorts import (
     COVARIATES,
+    IMPUTATIONS,
     Z_EFFECT,
     by_each_method,
     missing_at_random,
@@ -18,7 +19,13 @@ from tests.validation.harness import table
 
 ROWS = 1000
 MODELS = ("linear", "logistic", "cox")
-METHODS = {"Complete cases": NoImputation(), "MICE": Mice(), "Hot deck": HotDeck(), "MVN": Mvn()}
+METHODS = {
+    "Complete cases": NoImputation(),
+    "MICE": Mice(imputations=IMPUTATIONS),
+    "Textbook MICE": Mice(imputations=IMPUTATIONS, compatible=False),
+    "Hot deck": HotDeck(imputations=IMPUTATIONS),
+    "MVN": Mvn(imputations=IMPUTATIONS),
+}
 TOGETHER = ("log-normal", "binary", "ordinal")
 
 
@@ -60,7 +67,7 @@ def beyond(harness):
     """The default alone, with several incomplete predictors, and with counts."""
     rows = []
     for model, names in (("cox", TOGETHER), ("poisson", ("normal",)), ("poisson", ("binary",))):
-        results = harness.repeat(repetition, model, names, (NoImputation(), Mice()))
+        results = harness.repeat(repetition, model, names, (NoImputation(), METHODS["MICE"]))
         rows += [[model.capitalize(), *row] for row in term_rows(results, names)]
     return table(["Analysis", "Term", "Before removal", "Complete cases", "MICE"], rows)
 

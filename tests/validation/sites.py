@@ -5,11 +5,24 @@ from functools import partial
 import numpy as np
 
 from engine.study.methods import Cqi, Mice, Mvn, NoImputation
-from tests.validation.cohorts import COVARIATES, Z_EFFECT, by_each_method, term_rows, truth_of, with_outcome
+from tests.validation.cohorts import (
+    COVARIATES,
+    IMPUTATIONS,
+    Z_EFFECT,
+    by_each_method,
+    term_rows,
+    truth_of,
+    with_outcome,
+)
 from tests.validation.harness import table
 
 SIZES = (400, 300, 400, 400)  # the last site lacks the predictor
-METHODS = {"Complete cases": NoImputation(), "FCS (MICE)": Mice(), "MVN": Mvn(), "CQI": Cqi()}
+METHODS = {
+    "Complete cases": NoImputation(),
+    "MICE": Mice(imputations=IMPUTATIONS),
+    "MVN": Mvn(imputations=IMPUTATIONS),
+    "CQI": Cqi(imputations=IMPUTATIONS),
+}
 # SDs between sites: of the predictor's and z's means and the outcome's log odds, and of the effects as a share.
 SHIFT, EFFECT_SPREAD = 0.3, 0.25
 
@@ -22,8 +35,8 @@ def four_sites(rng, name, differ):
     values = covariate.draw(rng, z, SHIFT * shift)
     risk = covariate.effect(values) * (1 + EFFECT_SPREAD * slope) + Z_EFFECT * z * (1 + EFFECT_SPREAD * z_slope)
     columns, kinds = {name: values, "z": z, "site": site}, {name: covariate.kind}
-    sample, spec = with_outcome(rng, "logistic", columns, kinds, risk + SHIFT * intercept, site="site")
-    return sample, spec.model_copy(update={"sites": "random" if differ else "common"})
+    sites = "random" if differ else "common"
+    return with_outcome(rng, "logistic", columns, kinds, risk + SHIFT * intercept, sites, site="site")
 
 
 def without_last_site(sample, name):

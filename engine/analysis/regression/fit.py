@@ -14,9 +14,7 @@ from engine.arrays import Floats, Integers, Mask
 from engine.regression.estimation import Estimates, Failure, estimate
 from engine.regression.model import AnalysisModel
 from engine.sample.completed import Completed
-from engine.sample.sample import Sample
-
-SPARE_ROWS = 5  # with fewer rows beyond its coefficients, a site's error can be tiny by chance and swamp the others
+from engine.sample.sample import SPARE_ROWS, Sample
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ class RegressionFitter:
         self._sample, self.model, self.design = sample, model, model.design
         self.sites = sample.variables[sample.site].levels if sample.site and model.spec.sites else ()
         self._remembered: dict[tuple[int, bool], tuple[Sample, Integers, ModelFits]] = {}
-        self._judged: tuple[Sample, Mask] | None = None
+        self._judged: tuple[Sample, Integers] | None = None
 
     @cached_property
     def contrasts(self) -> list[Contrast]:
@@ -120,16 +118,16 @@ class RegressionFitter:
                 self._explain_aliasing(fitted.failure, part, rows.rows)
             fitted.failure[failure > 0] = failure[failure > 0, None]
             if rows.varying:
-                fitted.failure[(fitted.failure == 0) & self._unobserved(rows.sample)] = Failure.UNOBSERVED
+                np.copyto(fitted.failure, self._unobserved(rows.sample), where=fitted.failure == 0)
             start = None if fitted.failure[0].any() else fitted.point[0]
             fits = self._fits(fitted, len(rows.rows), events)
             parts.append(self._with_tests(fits, fitted) if tests else fits)
             blocks.clear()  # frees this batch's rows before the next is built
         return parts[0] if len(parts) == 1 else joined(parts)
 
-    def _unobserved(self, sample: Sample) -> Mask:
+    def _unobserved(self, sample: Sample) -> Integers:
         if self._judged is None or self._judged[0] is not sample:
-            self._judged = sample, np.isin(self.design.names, list(unobserved_terms(sample, self.model)))
+            self._judged = sample, unobserved_terms(sample, self.model)
         return self._judged[1]
 
     def _hopeless(self, rows: int, events: Floats) -> Integers:

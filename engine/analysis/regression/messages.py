@@ -13,6 +13,8 @@ CAUSES = {
     Failure.NO_RESIDUALS: "the rows concerned are fitted exactly, which leaves nothing to base a robust error on",
     Failure.UNOBSERVED: "the outcome was never observed together with some of the values of {variable} that are "
     "compared, so imputation alone would decide the result",
+    Failure.SCARCE: "the outcome was observed together with {variable} in too few rows for this model, so imputation "
+    "alone would decide the result",
     Failure.NO_ROWS: "no row has all the variables of the model",
     Failure.TOO_FEW_ROWS: "there are too few rows for a model with this many terms",
     Failure.NO_EVENTS: "there are no events",
@@ -25,6 +27,7 @@ INTERCEPT_CAUSES = {
     Failure.SEPARATED: "it depends on terms that predict the outcome perfectly (separation)",
     Failure.ALIASED: "it depends on terms that cannot be estimated",
     Failure.UNOBSERVED: "it depends on terms that cannot be estimated",
+    Failure.SCARCE: "it depends on terms that cannot be estimated",
 }
 ALL_SEPARATED = "the predictors together predict the outcome perfectly (separation), as is common with few events"
 NO_VALUES = "there are no values of {absent}"

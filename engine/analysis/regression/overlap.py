@@ -11,9 +11,10 @@ from math import ceil, log
 import numpy as np
 
 from engine.analysis.regression.failures import PREDICTORS
+from engine.arrays import Integers
 from engine.findings import Answer, Finding, question, refusal
 from engine.models.rank import independent
-from engine.regression.estimation import aliased
+from engine.regression.estimation import Failure, aliased
 from engine.regression.model import AnalysisModel
 from engine.regression.terms import INTERCEPT, DesignMatrix, Term
 from engine.sample.sample import Sample
@@ -53,8 +54,8 @@ def check_overlap(sample: Sample, spec: Regression, methods: tuple[Method, ...])
     return findings if findings or not pairs else list(_slow_chains(methods, *max(pairs)))
 
 
-def unobserved_terms(sample: Sample, model: AnalysisModel) -> set[str]:
-    """Terms that rest on imputed values alone, such as a level in which nobody's outcome is known."""
+def unobserved_terms(sample: Sample, model: AnalysisModel) -> Integers:
+    """A failure for each term that rests on imputed values, such as a level in which nobody's outcome is known."""
     with_outcome, found = ~sample.missing(model.spec.outcome), set[str]()
     for name in model.spec.predictors:
         pairs = [pair for pair in model.spec.interactions if pair.variable == name]
@@ -72,7 +73,16 @@ def unobserved_terms(sample: Sample, model: AnalysisModel) -> set[str]:
         cross = x @ x.mT
         (lost,) = aliased(cross, independent(cross), design.to_terms)
         found.update(design.names[term] for term in np.flatnonzero(lost))
-    return found
+    failures = np.where(np.isin(model.design.names, list(found)), Failure.UNOBSERVED, Failure.NONE).astype(np.int8)
+    outcome = model.spec.outcome
+    if scarce := {
+        name for name in (outcome, *model.spec.predictors) if any(map(sample.scarce, _sources(sample, name)))
+    }:
+        concerned = [
+            not term.variable or bool(scarce & {term.variable, term.by, outcome}) for term in model.design.terms
+        ]
+        failures[concerned] = Failure.SCARCE
+    return failures
 
 
 def _sources(sample: Sample, name: str) -> tuple[str, ...]:
@@ -109,7 +119,7 @@ def _slow_chains(methods: tuple[Method, ...], memory: float, both: int, pair: st
         if memory**enough > TOLERATED:
             message = f"{cause}, too few for imputation to learn how they are related. Leave one out of the model."
             yield refusal("never-together", message, PREDICTORS)
-        else:
+        elif not method.compatible:  # compatible chains go on by themselves
             key = ("methods", index, "iterations")
             message = (
                 f"{cause}, so {quoted(method.label)} needs about {enough} iterations to learn how they are related. "

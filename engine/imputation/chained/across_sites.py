@@ -12,10 +12,9 @@ from engine.imputation.chained.plan import Target
 from engine.imputation.chained.step import Dropped, Step
 from engine.models.categorical import WarmStartFit
 from engine.models.normal_draws import mean_and_noise
-from engine.sample.completed import Draws
+from engine.sample.completed import Completed, Draws
+from engine.sample.sample import SPARE_ROWS
 from engine.wording import listed, quoted
-
-SPARE_ROWS = 5  # a site needs this many more observed values than its model has columns
 
 
 def _site_rows(step: Step) -> list[Integers]:
@@ -38,7 +37,7 @@ class CategoricalAcrossSites(CategoricalStep):
         super().__init__(target, design, dropped, log)
         whole = self.fitter
         self.fitters = [
-            (rows, WarmStartFit(self.model, whole.levels[rows], whole.weights[rows], self.precisions))
+            (rows, WarmStartFit(self.model, whole.levels[:, rows], whole.weights[rows], self.precisions))
             for rows in _site_rows(self)
         ]
 
@@ -61,19 +60,19 @@ class ContinuousAcrossSites(LinearStep):
         super().__init__(target, design, dropped, log)
         self.lenders = _site_rows(self)
 
-    def draw(self, block: Floats, count: int, rng: np.random.Generator) -> Draws:
-        precision, pull, residuals = self.penalty[None], np.zeros(1), []
+    def draw(self, block: Floats, current: Completed, rng: np.random.Generator) -> Draws:
+        precision, pull, residuals = self.precisions[None], np.zeros(1), []
         for rows in self.lenders:
             x = self.design.gather(rows)
             cross, products, _ = self.moments(x.mT @ x)
-            estimate = np.linalg.solve(cross + 1e-6 * self.penalty, products[..., None])[..., 0]
+            estimate = np.linalg.solve(cross + 1e-6 * self.precisions, products[..., None])[..., 0]
             left = x[..., self.coding.columns.start] - predicted(x, self.padded(estimate))
             # Fitted residuals are smaller than the errors that they stand for.
             left *= np.sqrt(len(rows) / max(len(rows) - len(self.columns), 1))
             variance = np.maximum((left**2).mean(axis=1), 1e-8)[:, None, None]
             precision, pull = precision + cross / variance, pull + products / variance[..., 0]
             residuals.append(left)
-        combined, noise = mean_and_noise(precision, pull, count, rng)
+        combined, noise = mean_and_noise(precision, pull, current.count, rng)
         values = predicted(block, self.padded(combined + noise))
         # Inverting an empirical distribution at a uniform draw picks one of its values at random.
         pooled = np.concatenate(residuals, axis=1)

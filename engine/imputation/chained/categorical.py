@@ -13,7 +13,7 @@ from engine.models.multinomial import Multinomial
 from engine.models.normal_draws import normal_noise
 from engine.models.ordinal import ProportionalOdds
 from engine.models.patterns import collapse
-from engine.sample.completed import Draws
+from engine.sample.completed import Completed, Draws
 
 # A coefficient this large, with this share of its precision owed to the prior, would run away without it.
 RUNAWAY_COEFFICIENT, RUNAWAY_PRIOR_SHARE = 3.0, 0.04
@@ -32,12 +32,15 @@ class CategoricalStep(Step):
         fitted = target.fitted[design.rows]
         levels = np.searchsorted(self.seen, np.where(fitted, values[design.rows], 0)).astype(np.int16)
         weights = np.bincount(design.place[target.fitted], minlength=len(design.rows)).astype(np.float32)
-        self.fitter = WarmStartFit(self.model, levels, weights, self.precisions)
-        self.distinct = collapse([self.places], len(self.places)) if design.collapsed else None
+        self.fitter = WarmStartFit(self.model, levels[None], weights, self.precisions)
+        self.distinct = (
+            collapse([self.places], len(self.places)) if design.collapsed and not target.compatible else None
+        )
         self.allowed = self._allowed()
         self.examined = False
 
-    def draw(self, block: Floats, count: int, rng: np.random.Generator) -> Draws:
+    def draw(self, block: Floats, current: Completed, rng: np.random.Generator) -> Draws:
+        count = current.count
         estimate, precision, fitted = self.fit()
         point = estimate + normal_noise(precision, count, rng)
         if not fitted.all():
@@ -52,10 +55,13 @@ class CategoricalStep(Step):
         else:
             below = self.model.cumulative(rows[:, self.distinct.rows], point)
             self.below = below.astype(np.float32).take(self.distinct.index, axis=2)
-        if self.allowed is not None:
-            self.below = _reweighted(self.below, self.allowed)
+        self.below = self.weighted(self.below)
         self.uniforms = rng.random((count, len(self.places)), dtype=np.float32)
         return self._inverted(self.below)
+
+    def weighted(self, below: Floats) -> Floats:
+        """The model's cumulative chances, given whatever else is known of each row."""
+        return below if self.allowed is None else reweighted(below, self.allowed)
 
     def fit(self) -> tuple[Floats, Floats, Mask]:
         """For each chain: the parameters, their precision, and whether the fit converged."""
@@ -71,7 +77,7 @@ class CategoricalStep(Step):
         variable, ratio = self.design.sample.variables[self.name], np.exp(np.clip(shift, -50, 50))
         if variable.kind == "ordinal":
             return self._inverted(self.below / (self.below + (1 - self.below) * ratio))
-        return self._inverted(_reweighted(self.below, np.where(self.seen == variable.reference, 1, ratio)[:, None]))
+        return self._inverted(reweighted(self.below, np.where(self.seen == variable.reference, 1, ratio)[:, None]))
 
     def _inverted(self, below: Floats) -> Integers:
         passed = (self.uniforms[:, None] >= below).sum(axis=1, dtype=self.seen.dtype)
@@ -92,12 +98,12 @@ class CategoricalStep(Step):
         large = np.abs(self.model.slopes(estimate)[0]) > RUNAWAY_COEFFICIENT
         large[:, 0] = False
         if large.any():
-            shares = np.diag(np.linalg.inv(precision)) * np.diag(self.model.penalty(self.precisions))
+            shares = np.vecdot(np.linalg.inv(precision), self.model.penalty(self.precisions))
             if (self.model.slopes(shares[None])[0][large] > RUNAWAY_PRIOR_SHARE).any():
                 self.log.append(messages.PERFECT_PREDICTION(variable=named(self.name)))
 
 
-def _reweighted(below: Floats, factors: Floats | Mask) -> Floats:
+def reweighted(below: Floats, factors: Floats | Mask) -> Floats:
     """Cumulative chances, after each level's chance is multiplied by its factor."""
     chances = np.maximum(np.diff(below, axis=1, prepend=0, append=1), 1e-12) * factors
     totals = chances.cumsum(axis=1)

@@ -44,6 +44,7 @@ class Design:
         self.sample = sample
         self.codings = _codings(sample, names, log)
         self.width = max((coding.columns.stop for coding in self.codings.values()), default=1)
+        self.numbers = [coding.columns.start for coding in self.codings.values() if coding.levels is None]
         patterns = _patterns(sample, names, rewritten)
         self.collapsed = patterns.size < sample.size
         self.place, self.rows, self.weights = patterns.index, patterns.rows, patterns.counts.astype(float)

@@ -12,7 +12,7 @@ from engine.imputation.chained.design import Design
 from engine.imputation.chained.plan import Target
 from engine.models.rank import independent
 from engine.record.imputation import ImputationRecord, VariableModel
-from engine.sample.completed import Draws
+from engine.sample.completed import Completed, Draws
 
 # Weak normal priors on coefficients, as precisions: in log odds, or in residual SDs. A standardised predictor or an
 # indicator has a prior SD of 3.2, and a site's departure from the mean of the sites has one of 2.
@@ -66,13 +66,13 @@ class Step(ABC):
         self.sites, self.borrowing = self._sites(cross)
         predictors = self._predictors(cross, dropped, equations)
         self.columns = np.concatenate([[0], self.sites, predictors])
-        self.precisions = np.repeat(
-            [INTERCEPT_PRECISION, SITE_PRECISION, PREDICTOR_PRECISION], [1, len(self.sites), len(predictors)]
-        )
+        self.precisions = self._precisions(cross)
+        # A compatible step's model also learns from the cells that it fills, except at sites that only borrow.
+        self.learning = np.delete(np.arange(len(self.rows)), self.borrowing)
 
     @abstractmethod
-    def draw(self, block: Floats, count: int, rng: np.random.Generator) -> Draws:
-        """Fit the model, draw its parameters and draw `count` × cells. `block` is the design's rows at `places`."""
+    def draw(self, block: Floats, current: Completed, rng: np.random.Generator) -> Draws:
+        """Fit the model, draw its parameters and draw chains × cells. `block` is the design's rows at `places`."""
 
     @abstractmethod
     def shifted(self, shift: float) -> Draws:
@@ -81,8 +81,14 @@ class Step(ABC):
     def record(self) -> ImputationRecord:
         columns = [*self.columns[1 + len(self.sites) :], *self.sites]
         predictors = tuple(dict.fromkeys(map(self.design.variable, columns)))
-        model = "conditional quantiles" if self.target.across_sites else self.target.model
+        model: str = "conditional quantiles" if self.target.across_sites else self.target.model
         techniques = ["chained"]
+        if self.target.compatible:
+            kind = "continuous" if self.target.model == "pmm" else "categorical"
+            model, techniques = "compatible", ["compatible", f"compatible-{kind}"]
+            if self.design.sample.model and self.design.sample.model.family.baseline_hazard:
+                techniques.append("compatible-baseline")
+            predictors = (*filter(None, [self.design.sample.outcome, self.design.sample.time]), *predictors)
         if self.target.across_sites:
             techniques.append("across-sites")
         if len(self.borrowing):
@@ -103,6 +109,17 @@ class Step(ABC):
             block = block.copy()
             block[:, self.borrowing[:, None], self.sites] = 1 / len(self.sites)
         return block
+
+    def _precisions(self, cross: Floats) -> Floats:
+        """Numbers share a prior on their joint effect, so that two which nearly agree are not shrunk for it."""
+        counts = [1, len(self.sites), len(self.columns) - 1 - len(self.sites)]
+        precisions = np.diag(np.repeat([INTERCEPT_PRECISION, SITE_PRECISION, PREDICTOR_PRECISION], counts))
+        places = np.flatnonzero(np.isin(self.columns, self.design.numbers))
+        numbers = self.columns[places]
+        means = cross[0, numbers] / self.observed
+        covariance = cross[np.ix_(numbers, numbers)] / self.observed - np.outer(means, means)
+        precisions[np.ix_(places, places)] = PREDICTOR_PRECISION * (covariance + COLLINEAR * np.eye(len(numbers)))
+        return precisions
 
     def _sites(self, cross: Floats) -> tuple[Integers, Integers]:
         """The columns of the sites that have the variable, and the cells at the other sites."""

@@ -41,6 +41,15 @@ class Distribution(ABC):
     def simulate(self, linear: Floats, rows: Integers, rng: np.random.Generator) -> tuple[Floats, Floats | None]:
         """New outcomes, and new follow-up times if the model is one of time."""
 
+    @property
+    def dispersion(self) -> Floats | float:
+        """What divides the estimator's log likelihood, for each of the batch."""
+        return 1.0
+
+    def log_likelihood(self, linear: Floats, rows: Integers) -> Floats:
+        """For each of the batch, with no term left out. It is needed only where the outcome is a number."""
+        return self.log_density(linear, rows).sum(axis=1)
+
     def too_large(self, linear: Floats) -> bool:
         """Whether no real outcome could have such a linear predictor."""
         return bool(np.abs(linear).max() > WIDEST_LOG_RATIO)

@@ -32,6 +32,8 @@ class Linear(Family):
 
     def distribution(self, response: Response, linear: Floats, rng: np.random.Generator) -> Distribution:
         count, rows = linear.shape
+        if (weights := response.sampling_weights) is not None:
+            rows = weights.sum() ** 2 / (weights @ weights)
         squares = (response.y.astype(linear.dtype, copy=False) - linear) ** 2
         variance = np.average(squares, axis=1, weights=response.sampling_weights) * rows / rng.chisquare(rows, count)
         return Normal(response, np.maximum(np.sqrt(variance), SMALLEST_SD)[:, None])
@@ -48,11 +50,18 @@ class Normal(Distribution):
     sd: Floats  # batch × 1
     description = "normally distributed"
 
+    @property
+    def dispersion(self) -> Floats:
+        return self.sd**2
+
     def log_density(self, linear: Floats, rows: Integers) -> Floats:
         residuals = self._y(linear, rows) - linear
         residuals *= residuals
         residuals *= (-0.5 / self.sd**2).astype(linear.dtype)
         return residuals
+
+    def log_likelihood(self, linear: Floats, rows: Integers) -> Floats:
+        return super().log_likelihood(linear, rows) - len(rows) * np.log(2 * np.pi * self.sd[:, 0] ** 2) / 2
 
     def simulate(self, linear: Floats, rows: Integers, rng: np.random.Generator) -> tuple[Floats, None]:
         return linear + (self.sd * rng.standard_normal(linear.shape)).astype(linear.dtype, copy=False), None

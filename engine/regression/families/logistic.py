@@ -42,8 +42,11 @@ class Bernoulli(Distribution):
     binary = True
 
     def log_density(self, linear: Floats, rows: Integers) -> Floats:
+        # In place, as these are the hottest lines of an imputation.
         against = linear * (1 - 2 * self._y(linear, rows))  # the log odds against what happened
-        return -np.maximum(np.log(1 + np.exp(np.minimum(against, HIGHEST_EXPONENT))), against)
+        np.exp(np.minimum(against, HIGHEST_EXPONENT, out=against), out=against)
+        against += 1
+        return np.negative(np.log(against, out=against), out=against)
 
     def simulate(self, linear: Floats, rows: Integers, rng: np.random.Generator) -> tuple[Floats, None]:
         return (rng.random(linear.shape) < _chance(linear)).astype(linear.dtype), None

@@ -66,7 +66,15 @@ class PoissonCounts(Distribution):
     description = "a count, which can exceed 1"
 
     def log_density(self, linear: Floats, rows: Integers) -> Floats:
-        return self._y(linear, rows) * linear - self._expected(linear, rows)
+        y, time = self._y(linear, rows), self.response.time
+        best = np.log(np.maximum(y, 0.5) / (1 if time is None else time[rows])).astype(linear.dtype)
+        return y * (linear - best + 1) - self._expected(linear, rows)
+
+    def log_likelihood(self, linear: Floats, rows: Integers) -> Floats:
+        from scipy.special import gammaln, xlogy  # slow to import, and seldom needed
+
+        y, expected = self._y(linear, rows), self._expected(linear, rows)
+        return (xlogy(y, expected) - expected - gammaln(y + 1)).sum(axis=1)
 
     def simulate(self, linear: Floats, rows: Integers, rng: np.random.Generator) -> tuple[Floats, None]:
         return np.asarray(rng.poisson(np.minimum(self._expected(linear, rows), LARGEST_COUNT)), linear.dtype), None

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 IMPUTATION_MODELS = {
+    "compatible": "a compatible model",
+    "analysis model": "the analysis model",
     "pmm": "predictive mean matching",
     "normal": "normal linear regression",
     "logistic": "logistic regression",
@@ -132,7 +134,8 @@ def _verdict_table(runs: list[_Imputed], labels: Labels) -> Table:
     ]
     footnote = (
         "R-hat compares the imputations’ chains, and is near 1 once they have settled; with few or short chains it can "
-        "be large by chance, and a dash means that there was no chain to check. Difference is how far the imputed "
+        "be large by chance, and a dash means that there was no chain, or that the chains ran until the estimates had "
+        "settled. Difference is how far the imputed "
         "values lie from the observed ones, in standard deviations. A difference can be right, if the people without "
         "a value differ from the rest; check that it makes sense."
     )

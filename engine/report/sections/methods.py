@@ -25,7 +25,8 @@ from engine.wording import counted, listed, quoted
 _DEPARTURES = (
     *("model-failed", "predictor-dropped", "not-estimable", "repeated-predictor", "few-donors", "not-converged"),
     *("stratum-too-small", "stratum-borrowed", "site-too-small-to-lend", "ordinal-as-score", "perfect-prediction"),
-    *("constant", "constant-filled", "site-left-out", "sites-separated", "unexpected-failure"),
+    *("constant", "scarce", "shape-lost"),
+    *("constant-filled", "site-left-out", "sites-separated", "unexpected-failure"),
 )
 _MOST_OF_A_KIND = 2
 _MOST_COUNTS = 12

@@ -1,6 +1,7 @@
 """The methods text on imputation, from the record of what ran."""
 
 from collections.abc import Iterator
+from math import isnan
 
 from engine.imputation.registry import descriptor
 from engine.record.imputation import ImputationRecord
@@ -19,6 +20,20 @@ FEW = 4  # variables that all share a model are named only up to this many
 
 # In the order in which they are told.
 _TECHNIQUES = {
+    "compatible": "Predictors were drawn compatibly with the analysis: from the product of the analysis model’s "
+    "likelihood, with its curves, interactions and derived variables, and a model of each given the other predictors "
+    f"{cite('bartlett2015')}. Any auxiliary variables entered both. The parameters of both had weak priors, and were "
+    "drawn afresh in every iteration.",
+    "compatible-categorical": "For categories, the predictor’s model was logistic, multinomial or proportional odds.",
+    "compatible-continuous": "For numbers, it was the observed distribution, smoothly tilted by a linear index of the "
+    "other predictors, and extended beyond the observed range unless that ended at a floor or a ceiling.",
+    "compatible-baseline": "The likelihood used Breslow’s estimate of the baseline hazard at the drawn coefficients.",
+    "free-errors": "Normal errors fitted poorly, so the imputation estimated their distribution from the data.",
+    "free-spread": "Normal errors fitted poorly, so the imputation estimated their distribution from the data, with a "
+    "spread that depended on the predictors.",
+    "free-outcome": "The outcome did not have the distribution that the model assumes, so the imputation estimated its "
+    "distribution given the linear predictor from the data.",
+    "compatible-outcome": "Missing outcomes were drawn from the analysis model’s prediction for each row.",
     "chained": "Each chained model had weak normal priors, and drew its parameters before it drew values.",
     "across-sites": "For a variable that a whole site lacked, a multinomial logistic or linear model was fitted at "
     "each site that had it, the coefficients were combined by inverse covariance, and values were drawn by inverting "
@@ -85,8 +100,10 @@ def _shared(results: Results, labels: Labels) -> Iterator[str]:
         yield "Derived variables were computed again from the imputed values, and never predicted their own inputs."
     if sample.skips:
         yield "A variable was imputed only in the rows to which it applies."
-    if isinstance(analysis, RegressionRecord) and analysis.family.baseline_hazard:
-        yield f"The event and the Nelson–Aalen cumulative hazard stood for follow-up time {cite('white2009')}."
+    stood_in = any(model.model != "compatible" and model.predictors for model in done.models)
+    if isinstance(analysis, RegressionRecord) and analysis.family.baseline_hazard and stood_in:
+        where = "Outside the analysis model, the" if "compatible" in done.techniques else "The"
+        yield f"{where} event and the Nelson–Aalen cumulative hazard stood for follow-up time {cite('white2009')}."
 
 
 def _opening(method: Imputing, labels: Labels) -> Iterator[str]:
@@ -101,17 +118,22 @@ def _description(done: ImputationRecord, labels: Labels) -> Iterator[str]:
     uses: dict[str, dict[str, None]] = {}
     for each in done.models:
         uses.setdefault(model_title(each.model), {})[each.variable] = None
-    if len(uses) > 1 or (uses and "chained" in done.techniques):
+    if len(uses) > 1 or (uses and ("chained" in done.techniques or "compatible" in done.techniques)):
         told = [f"{title} for {labels.variables(names)}" for title, names in uses.items()]
         if len(uses) == 1 and len({each.variable for each in done.models}) > FEW:
             told = [f"{title} for every incomplete variable" for title in uses]
         yield f"The {'models were' if len(uses) > 1 else 'model was'} {'; '.join(told)}."
     donors = counted(max(done.donors, default=0), "nearest donor")
     yield from (text.format(donors=donors) for code, text in _TECHNIQUES.items() if code in done.techniques)
+    until = (
+        ", until the estimates had settled"
+        if {*done.techniques} & {"until-settled", "unsettled"} == {"until-settled"}
+        else ""
+    )
     if len(done.iterations) > 1:
-        yield f"Chains ran for {done.iterations[0]:,} to {done.iterations[-1]:,} iterations."
+        yield f"Chains ran for {done.iterations[0]:,} to {done.iterations[-1]:,} iterations{until}."
     elif done.iterations:
-        yield f"Each chain ran for {counted(done.iterations[0], 'iteration')}."
+        yield f"Each chain ran for {counted(done.iterations[0], 'iteration')}{until}."
     elif "chained" in done.techniques:
         yield "With one incomplete variable there was nothing to iterate."
 
@@ -134,8 +156,9 @@ def _pooling(results: Results) -> Iterator[str]:
 
 
 def _checks(results: Results, labels: Labels) -> Iterator[str]:
+    compared = [row for row in records(results, ConvergenceRow) if not isnan(row["rhat"])]
     checks: dict[str, list[ConvergenceRow] | list[PlausibilityRow]] = {
-        f"Convergence was checked with trace plots and R-hat {cite('gelman1992')}": records(results, ConvergenceRow),
+        f"Convergence was checked with trace plots and R-hat {cite('gelman1992')}": compared,
         "Imputed values were compared with the observed ones": records(results, PlausibilityRow),
     }
     for check, rows in checks.items():

@@ -48,10 +48,13 @@ def test_a_predictor_measured_only_in_survivors_is_refused(tmp_path):
     assert "“age” has the same “died”" in refused(cohort_study(tmp_path, frame=frame, analysis=analysis)).message
 
 
-def test_a_small_overlap_asks_for_iterations_that_reach_the_joint_models_answer(tmp_path):
-    (answer,) = refused(study(tmp_path, 30)).answers
-    (iterations,) = answer.changes.values()
-    methods = [{"kind": "mice", "iterations": iterations, "imputations": 30}, {"kind": "mvn", "imputations": 30}]
+@pytest.mark.parametrize("compatible", [True, False])
+def test_a_small_overlap_gets_or_asks_for_iterations_that_reach_the_joint_models_answer(tmp_path, compatible):
+    mice = {"kind": "mice", "imputations": 30, "compatible": compatible}
+    if not compatible:
+        (answer,) = refused(study(tmp_path, 30, [mice])).answers
+        (mice["iterations"],) = answer.changes.values()
+    methods = [mice, {"kind": "mvn", "imputations": 30}]
     chained, joint = run(study(tmp_path, 30, methods)).tables["estimates"].query("term == 'b'").itertuples()
     assert abs(chained.estimate) < 2 * chained.se
     assert chained.estimate == pytest.approx(joint.estimate, abs=joint.se)

@@ -142,6 +142,8 @@ def test_every_key_of_the_study_is_tied_to_a_control(visit, window, monkeypatch,
         "Data.file",  # by a file chooser
         "Imputation.confirmed",  # by answering a question
         "Study.analyses",  # the first has its page, and the others are kept
+        "Mice.compatible",  # by choosing textbook MICE as the method
+        "Cqi.compatible",
         "Regression.name",  # needed only with several
         "Dif.name",
         "Regression.kind",  # with the whole analysis

@@ -19,6 +19,21 @@ def test_methods_come_with_advice_and_complete_cases_stay(visit):
     assert (page.state.study.methods, codes(page)) == ((NoImputation(),), [])
 
 
+def test_textbook_mice_is_the_first_method_offered_for_comparison(visit):
+    page = visit("imputation", analysis=MODEL)
+    click(page, "Add a method to compare")
+    assert page.state.study.methods[1:] == (Mice(), Mice(name="textbook MICE", compatible=False))
+    assert "weakens curves and interactions" in words(page)
+
+
+def test_a_method_can_be_made_textbook_and_compatible_again(visit):
+    page = visit("imputation", analysis=MODEL)
+    choose(page, "Method", "Textbook MICE")
+    assert page.state.study.methods[1] == Mice(name="textbook MICE", compatible=False)
+    choose(page, "Method “textbook MICE”", "MICE")
+    assert page.state.study.methods[1] == Mice()
+
+
 def test_a_study_without_complete_cases_is_offered_them(visit):
     page = visit("imputation", analysis=MODEL, methods=[{"kind": "mice"}])
     click(page, "Also analyse without imputation")
