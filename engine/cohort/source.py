@@ -107,9 +107,10 @@ def read_source(data: Data) -> Source:
     if data.files and not all(site.strip() for site in paths):
         raise Refusal(refusal("unnamed-site", "Give each file's site a name.", ("data", "files")))
     if len(paths) > 1 and data.last_row:
-        message = "One last row cannot hold for several files. Remove what is not data from each file instead."
+        message = "One last row cannot hold for several files. Each site's file can have its own."
+        remedy = "Remove last_row, or write last_rows = { North = 120 } in its place."
         answers = [Answer("Find each file's last row", {("data", "last_row"): None})]
-        raise Refusal(refusal("last-row", message, ("data", "last_row"), answers=answers))
+        raise Refusal(refusal("last-row", message, ("data", "last_row"), remedy, answers))
     _check_choices(data)
     tables, digests = {}, {}
     for site, path in paths.items():
@@ -125,7 +126,13 @@ def read_source(data: Data) -> Source:
 
 
 def _check_choices(data: Data) -> None:
-    for key, row in {"header_row": data.header_row, "last_row": data.last_row}.items():
+    for site in data.last_rows:
+        if site not in data.files:
+            message = f"A last row is given for {quoted(site)}, which has no file.{did_you_mean(site, data.files)}"
+            place = ("data", "last_rows", site)
+            raise Refusal(refusal("last-row", message, place, answers=[Answer("Remove it", {place: None})]))
+    rows = [("header_row", data.header_row), ("last_row", data.last_row)]
+    for key, row in rows + [("last_rows", row) for row in data.last_rows.values()]:
         if not 0 <= (row or 0) <= MOST_CELLS:
             raise Refusal(refusal("row-number", f"There is no row {row}. Rows are counted from 1.", ("data", key)))
     try:

@@ -18,6 +18,7 @@ class Data(Section):
     sheet: str | None = None  # of a workbook, or the data frame of an R file
     header_row: int | None = None  # counted from 1; 0 where the columns have no names
     last_row: int | None = None  # likewise; 0 where no row is a note or a total
+    last_rows: dict[str, int] = {}  # site to the last row of its file
     extra_cells: Literal["ignore"] | None = None  # empty cells beyond the last column
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
@@ -36,7 +37,7 @@ class Data(Section):
     def reading_key(self) -> tuple[object, ...]:
         """Changes only when the files must be read again."""
         paths = (self.site_column, *self.files.items()) if self.files else self.file
-        layout = (self.sheet, self.header_row, self.last_row, self.extra_cells)
+        layout = (self.sheet, self.header_row, self.last_row, tuple(self.last_rows.items()), self.extra_cells)
         return paths, layout, self.separator, self.decimal, self.encoding
 
 

@@ -1,9 +1,23 @@
+import tomllib
+
 import pandas as pd
 import pyreadstat
 import pytest
 
 from engine.cohort.cohort import open_cohort
-from tests.data_files import blocking, contents, finding_of, opened, refusal_of, settled, shown, study_of, written
+from engine.findings import Refusal
+from tests.data_files import (
+    answered,
+    blocking,
+    contents,
+    finding_of,
+    opened,
+    refusal_of,
+    settled,
+    shown,
+    study_of,
+    written,
+)
 
 
 def files(folder, **texts):
@@ -113,3 +127,30 @@ def test_different_units_are_pointed_out(tmp_path):
 def test_the_same_file_twice_or_a_bad_one_is_refused(tmp_path):
     assert finding_of(opened(files(tmp_path, a="x,y\n1,2\n", b="x,y\n1,2\n")), "same-file").blocks
     assert "b.csv" in refusal_of(files(tmp_path, a="x,y\n1,2\n", b="")).message
+
+
+@pytest.mark.parametrize(
+    ("below", "code", "leave", "keep"),
+    [("\nPilot,66\n", "rows-below", "ends there", "are data"), ("36,\n", "total-row", "Leave", "is data")],
+)
+def test_each_sites_file_has_its_own_answer_about_rows_below_the_table(tmp_path, below, code, leave, keep):
+    def table(rows):
+        return "a,b\n" + "".join(f"{n},{n + 2}\n" for n in range(1, rows + 1))
+
+    study = study_of(files(tmp_path, **{"St. Göran": table(8) + below, "South": table(20)}))
+    asked = finding_of(open_cohort(study), code)
+    assert asked.blocks and open_cohort(answered(study, asked, keep)).rows == 29
+    study = answered(study, asked, leave)
+    cohort = open_cohort(study)
+    assert cohort.rows == 28 and not any(finding.blocks for finding in cohort.findings)
+    assert tomllib.loads(asked.remedy.split("write ")[1].split(" = ")[0] + " = 9") == {
+        "last_rows": study.data.last_rows
+    }
+    assert not answered(study, finding_of(cohort, "rows-below"), "again").data.last_rows
+
+
+def test_a_last_row_for_a_site_with_no_file_is_refused(tmp_path):
+    study = columns(tmp_path, North=[1, 2], South=[3, 4]).changed({("data", "last_rows", "Nort"): 2})
+    with pytest.raises(Refusal, match="North") as refused:
+        open_cohort(study)
+    assert open_cohort(answered(study, refused.value.findings[0], "Remove")).rows == 4

@@ -20,7 +20,7 @@ from engine.cohort.limits import MOST_LINE_LENGTH, check_cells, damaged, too_lar
 from engine.cohort.numerals import MISSING, usual_mark
 from engine.cohort.readers.dialect import find_encoding, find_separator, split
 from engine.cohort.readers.formats import open_unpacked
-from engine.cohort.readers.layout import HEAD_ROWS, LAST_ROW, TableFinder
+from engine.cohort.readers.layout import HEAD_ROWS, TableFinder
 from engine.findings import Answer, Refusal, refusal
 from engine.study.data import Data
 from engine.wording import counted, quoted
@@ -213,7 +213,7 @@ class _RowWidths:
                 advice = "Spaces do not show which are missing. Write NA in the gaps, or save it with commas or tabs."
                 raise self._ragged(number, cells, advice)
             if not record.endswith("\n") and not self._short:
-                answer = Answer("Leave out the last row", {LAST_ROW: number - 1})
+                answer = Answer("Leave out the last row", {self._finder.end_key: number - 1})
                 advice = f"The file seems cut short. Copy it again, or end it at row {number - 1}."
                 raise self._ragged(number, cells, advice, answer)
             self._short.append(number)
@@ -223,7 +223,7 @@ class _RowWidths:
         """With any open question about the layout, whose answer may remove the row."""
         file, named = quoted(self._finder.path.name), counted(self.width, "column")
         message = f"Row {number} of {file} has {counted(len(cells), 'cell')}, but there are names for {named}. {advice}"
-        ragged = refusal("ragged-row", message, LAST_ROW if answers else ("data", "file"), answers=answers)
+        ragged = refusal("ragged-row", message, self._finder.end_key if answers else ("data", "file"), answers=answers)
         return Refusal(ragged, *(finding for finding in self._finder.findings if finding.blocks))
 
     def report(self, last: RawColumn) -> None:
@@ -235,4 +235,5 @@ class _RowWidths:
                 f"row {self._long[0]} has an empty cell beyond the last column ({counted(len(self._long), 'row')} "
                 f"in all). If a value there holds {quoted(self._separator)}, those after it are in the wrong columns."
             )
-            self._finder.ask("ragged-row", problem, "extra_cells", {"The values are in the right columns": "ignore"})
+            choices = {"The values are in the right columns": "ignore"}
+            self._finder.ask("ragged-row", problem, ("data", "extra_cells"), choices)

@@ -1,5 +1,6 @@
 """Finding the table among the titles, empty rows and notes of a text file or a sheet."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, dropwhile, islice, repeat, zip_longest
@@ -13,14 +14,14 @@ from engine.cohort.cells import Codebook, RawColumn, RawTable, Reading
 from engine.cohort.limits import check_cells, unreadable
 from engine.cohort.numerals import usual_mark
 from engine.cohort.readers.margins import Line, Margins, filled
-from engine.findings import Answer, Argument, Finding, Message, question
+from engine.findings import Answer, Argument, Finding, Key, Message, question
 from engine.study.data import Data
 from engine.wording import counted, listed, quoted
 
 Row = TypeVar("Row", bound=Sequence[Any])
 
 HEAD_ROWS, _TAIL_ROWS = 60, 120  # searched for the names, and for notes
-LAST_ROW = ("data", "last_row")
+HEADER_ROW = ("data", "header_row")
 
 _BATCH_ROWS, _BATCH_CELLS = 500, 1_000_000
 
@@ -35,11 +36,15 @@ class TableFinder(Generic[Row]):
         self.header_row = self._last_row = 0
         self._labels: list[str] = []
         self._repeats: list[int] = []
+        site = next((site for site, file in data.files.items() if Path(file) == path), "")
+        per_site = len(data.files) > 1 or site in data.last_rows
+        self.end_key: Key = ("data", "last_rows", site) if per_site else ("data", "last_row")
+        self._end = data.last_rows.get(site, data.last_row)
         rows = dropwhile(lambda row: row[0] < (data.header_row or 0), rows)
-        self._rows = self._until(data.last_row, rows) if data.last_row else rows
+        self._rows = self._until(self._end, rows) if self._end else rows
         head = list(islice(self._rows, HEAD_ROWS))
         if not (lines := [(number, split(row)) for number, row in head]):
-            chosen = data.header_row or data.last_row
+            chosen = data.header_row or self._end
             raise unreadable(path, "file-empty", "has nothing in the rows chosen." if chosen else "is empty.")
         check_cells(path, 1, len(lines[-1][1]))
         self._margins = Margins(lines)
@@ -50,8 +55,8 @@ class TableFinder(Generic[Row]):
     def say(self, message: Message, setting: str = "file", *answers: Answer, **arguments: Argument) -> None:
         self.findings.append(message(("data", setting), answers, 1, file=self.path.name, **arguments))
 
-    def ask(self, code: str, problem: str, setting: str, choices: Mapping[str, object]) -> None:
-        key = ("data", setting)
+    def ask(self, code: str, problem: str, key: Key, choices: Mapping[str, object]) -> None:
+        setting = f"{key[1]}.{json.dumps(key[2], ensure_ascii=False)}" if key[2:] else key[1]
         answers = [Answer(label, {key: value}) for label, value in choices.items()]
         remedy = " ".join(f"{label}: write {setting} = {value!r}." for label, value in choices.items())
         self.findings.append(question(code, f"In {quoted(self.path.name)}, {problem}", key, remedy, answers))
@@ -59,7 +64,8 @@ class TableFinder(Generic[Row]):
     def _until(self, last: int, rows: Iterator[tuple[int, Row]]) -> Iterator[tuple[int, Row]]:
         for row in rows:
             if row[0] > last:
-                self.say(messages.LAST_ROW_CHOSEN, "last_row", row=last)
+                undo = Answer("Find the last row again", {self.end_key: None})
+                self.say(messages.LAST_ROW_CHOSEN, "last_row", undo, row=last)
                 return
             yield row
 
@@ -82,10 +88,10 @@ class TableFinder(Generic[Row]):
         choices = {f"Row {number} names the columns": number for number, _ in [header, *rivals[:4]]}
         if not self.data.header_row and self._margins.looks_like_data(self.names):
             problem = f"row {self.header_row} looks like data. Does it name the columns?"
-            self.ask("header-unclear", problem, "header_row", choices | {"It is data": 0})
+            self.ask("header-unclear", problem, HEADER_ROW, choices | {"It is data": 0})
         elif rivals:
             problem = f"row {listed(choices.values(), 'or')} could name the columns. Which does?"
-            self.ask("header-unclear", problem, "header_row", choices)
+            self.ask("header-unclear", problem, HEADER_ROW, choices)
         return start
 
     def batches(self) -> Iterator[list[tuple[int, Row]]]:
@@ -103,7 +109,7 @@ class TableFinder(Generic[Row]):
             self.say(messages.HEADER_REPEATED, rows=listed(self._repeats))
         if not held:
             raise unreadable(self.path, "file-empty", "has names of columns but no rows of data.")
-        if self.data.last_row is None:
+        if self._end is None:
             held = self._without_notes(held)
         self._last_row = held[-1][0]
         yield held
@@ -119,12 +125,13 @@ class TableFinder(Generic[Row]):
     def _without_notes(self, rows: list[tuple[int, Row]]) -> list[tuple[int, Row]]:
         count, sure = self._margins.count_notes([(number, self._split(row)) for number, row in rows[-_TAIL_ROWS:]])
         if count and sure:
-            keep = Answer("Read them as data", {LAST_ROW: 0})
+            keep = Answer("Read them as data", {self.end_key: 0})
             self.say(messages.NOTES_BELOW, "last_row", keep, rows=counted(count, "row"), row=rows[-count][0])
             return rows[:-count]
         if count:
             problem = f"row {rows[-count][0]} is unlike those above it. Does the table end before it?"
-            self.ask("rows-below", problem, "last_row", {"It ends there": rows[-count - 1][0], "All rows are data": 0})
+            choices = {"It ends there": rows[-count - 1][0], "All rows are data": 0}
+            self.ask("rows-below", problem, self.end_key, choices)
         return rows
 
     def table(self, columns: Sequence[RawColumn], reading: Reading, decimal: str | None) -> RawTable:
@@ -139,9 +146,9 @@ class TableFinder(Generic[Row]):
                 kept.append(replace(column, codebook=Codebook(f"{name} ({unit})")) if unit else column)
         if not kept:
             raise unreadable(self.path, "file-empty", "has no values.")
-        if self.data.last_row is None and any(map(_ends_in_total, kept)):
+        if self._end is None and any(map(_ends_in_total, kept)):
             problem = f"row {self._last_row} holds the sum of the rows above it. Is it a row of totals?"
-            self.ask("total-row", problem, "last_row", {"Leave it out": self._last_row - 1, "It is data": 0})
+            self.ask("total-row", problem, self.end_key, {"Leave it out": self._last_row - 1, "It is data": 0})
         decimal = decimal or usual_mark(text for column in kept for text in column.texts[:200])
         reading = replace(reading, header_row=self.header_row, last_row=self._last_row, decimal=decimal or ".")
         return RawTable(names, kept, reading, self.findings, decimal)
