@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Frames = Mapping[str, "pd.DataFrame"]
 
 Fits = TypeVar("Fits")
-"""One batch of imputations, fitted. A frozen dataclass that `run.store` can keep."""
+"""One batch of imputations, fitted. A frozen dataclass of arrays, plain values, tuples and more such dataclasses."""
 
 
 class Analysis(Protocol[Fits]):
@@ -58,6 +58,7 @@ class AnalysisDescriptor:
     check: Callable[[Study, Sample], Iterable[Finding]]
     forecast: Callable[[Study, Sample], Workload]
     set_up: Callable[[Sample, Any, Log], Analysis[Any]]  # given its settings
+    fits: tuple[type, ...]  # every dataclass in its `Fits`; a resumed run rebuilds no others
     record: Callable[[Study, Any, Frames], Any]  # given the first sample's analysis, and the finished tables
     closing_tables: Callable[[Study, Frames], Frames] | None = None  # what needs the results of every task
     measures: tuple[str, ...] = ()  # terms in `estimates` that are not the model's, and that only full fits give

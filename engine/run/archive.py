@@ -24,7 +24,7 @@ from engine.wording import quoted
 FORMAT = 2
 CONTENTS = "contents.json"
 ARRAY = "\0array"
-DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError)
+DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError, TypeError, ValueError)
 
 
 def save_results(results: Results, path: Path) -> None:
@@ -84,14 +84,14 @@ def _restored(column: Any) -> Any:
     return column
 
 
-def pack(content: object, path: Path) -> None:
+def pack(content: object, path: Path, compression: int = zipfile.ZIP_DEFLATED) -> None:
     arrays: list[np.ndarray] = []
 
     def set_aside(array: object) -> object:
         arrays.append(np.asarray(array))
         return {ARRAY: f"{len(arrays)}.npy"}
 
-    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w", compression, compresslevel=1) as archive:
         archive.writestr(CONTENTS, json.dumps(content, default=set_aside))
         for number, array in enumerate(arrays, 1):
             with archive.open(f"{number}.npy", "w", force_zip64=True) as file:

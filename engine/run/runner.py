@@ -55,7 +55,8 @@ def run_study(
     start, clock = monotonic(), Clock(progress, cancel)
     versions = program() | {"pandas": pd.__version__, "Python": platform.python_version()}
     fingerprints = dict(cohort.source.fingerprints)
-    kept = Store(store or default_folder(), run_name(study, fingerprints, versions)) if resume else None
+    fits = analysis_descriptor(study.analysis.kind).fits
+    kept = Store(store or default_folder(), run_name(study, fingerprints, versions), fits) if resume else None
     try:
         with tune_process():
             clock.announce("Preparing the data")

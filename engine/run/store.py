@@ -4,31 +4,25 @@ They may hold imputed values, though no identifier and nothing that ties a value
 So the folder is the user's alone, and is emptied when the run succeeds or has lain unused for a week.
 """
 
-import gzip
 import hashlib
 import json
 import logging
-import pickle
 import re
 import shutil
 import time
+import zipfile
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import is_dataclass
-from enum import Enum
-from io import BytesIO
 from pathlib import Path
-from typing import Any
 
 import engine
-from engine.files import replacing
+from engine.run.archive import DAMAGED, pack, unpack
 from engine.run.sheet import Sheet
-from engine.study.section import Section
+from engine.run.stored_sheets import restored, stored
 from engine.study.study import Study
 
 LONG_RUN_SECONDS = 5.0
 KEPT_SECONDS = 7 * 24 * 3600
-ARRAY_PARTS = ("ndarray", "dtype", "scalar", "_reconstruct", "_frombuffer")  # what NumPy's pickles name
 
 logger = logging.getLogger(__name__)
 
@@ -51,8 +45,8 @@ def run_name(study: Study, fingerprints: Mapping[str, str], versions: Mapping[st
 
 
 class Store:
-    def __init__(self, folder: Path, name: str) -> None:
-        self._folder = folder / name
+    def __init__(self, folder: Path, name: str, fits: tuple[type, ...]) -> None:
+        self._folder, self._fits = folder / name, fits
         self._writes_from = time.monotonic() + LONG_RUN_SECONDS
         with suppress(OSError):
             for run in folder.iterdir():
@@ -61,8 +55,8 @@ class Store:
 
     def load(self, task: str) -> Sheet | None:
         """A task that cannot be read back is simply done again."""
-        with suppress(Exception):
-            return RecordUnpickler(BytesIO(gzip.decompress((self._folder / task).read_bytes()))).load()
+        with suppress(OSError, *DAMAGED):
+            return restored(unpack(self._folder / task), self._fits)
         return None
 
     def save(self, task: str, sheet: Sheet) -> None:
@@ -70,26 +64,10 @@ class Store:
             return
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with replacing(self._folder / task) as scratch:
-                scratch.write_bytes(gzip.compress(pickle.dumps(sheet), compresslevel=0))  # for gzip's checksum
+            pack(stored(sheet), self._folder / task, zipfile.ZIP_STORED)
         except OSError as error:
             logger.warning("Finished work cannot be kept in %s (%s). The run goes on.", self._folder, error.strerror)
             self._writes_from = float("inf")
 
     def clear(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
-
-
-class RecordUnpickler(pickle.Unpickler):
-    """Rebuilds arrays and the engine's own records, and calls nothing else."""
-
-    def find_class(self, module: str, name: str) -> Any:
-        if module.partition(".")[0] == "numpy" and name in ARRAY_PARTS:
-            return super().find_class(module, name)
-        if module.startswith("engine."):
-            with suppress(ImportError, AttributeError):
-                kind = super().find_class(module, name)
-                is_record = is_dataclass(kind) or issubclass(kind, Enum | tuple | Section | Sheet)
-                if is_record and kind.__module__ == module:
-                    return kind
-        raise ValueError(f"{module}.{name} is not one of the engine's records")

@@ -1,17 +1,19 @@
 import os
-import pickle
 import time
-from io import BytesIO
+import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from engine.findings import Answer, Message, Weight, named
-from engine.imputation.contract import Seconds
+from engine.record.imputation import ImputationRecord, VariableModel
 from engine.run import store
+from engine.run.archive import pack
 from engine.run.pipeline import Pipeline
+from engine.run.sheet import Attempt, Part, Sheet
 from engine.study.methods import Mice
+from engine.study.study import Study
 from tests.run.studies import AT_RANDOM, NARROW, OTHER, WIDE, assert_same_tables, battery_study, cohort_study, run
 
 
@@ -105,19 +107,30 @@ def test_a_store_that_cannot_be_written_does_not_stop_the_run(tmp_path, as_if_lo
     assert caplog.text.count("cannot be kept") == 1
 
 
-def test_records_come_back_with_their_types():
-    answers = [Answer("Use MICE", {("methods", 0): Mice()})]
-    finding = Message("dropped", "{name} was dropped.", Weight.WARNING)(("methods", 0), answers, name=named("age"))
-    content = {("a", 1): [finding, Seconds(np.float64(1), 2.5), frozenset({3}), None], "type": np.eye(2)}
-    back = store.RecordUnpickler(BytesIO(pickle.dumps(content))).load()
-    assert back["a", 1] == content["a", 1] and np.array_equal(back["type"], np.eye(2))
-    assert back["a", 1][0].weight is Weight.WARNING and back["a", 1][0].wording == finding.wording
-    assert back["a", 1][1].each == 2.5
+def test_a_sheet_comes_back_with_its_types_from_json_and_arrays(tmp_path, as_if_long):
+    answer = Answer("Use MICE", {("methods", 0): Mice(donors=3)})
+    finding = Message("dropped", "{name} was dropped.", Weight.WARNING)(("methods", 0), [answer], name=named("age"))
+    record = ImputationRecord((VariableModel("age", "pmm", ("sex",)),), ("matching",), (10,))
+    sheet, kept = Sheet(), store.Store(tmp_path, "run", ())
+    sheet.add({"rate": np.inf}, {"estimates": [{"term": "list", "n": np.int32(3), "se": np.float32(0.1)}]})
+    sheet.note({"group": ""}, [finding])
+    sheet.imputed["mice", record] = None
+    sheet.tracebacks.add("ZeroDivisionError")
+    sheet.part = Part(Attempt([finding]), draws={"age": np.eye(2, dtype=np.int16)})
+    kept.save("task", sheet)
+    assert zipfile.ZipFile(tmp_path / "run" / "task").namelist() == ["contents.json", "1.npy"]
+
+    back = kept.load("task")
+    assert vars(back) | {"part": None} == vars(sheet) | {"part": None}
+    assert type(back.tables["estimates"][0]["se"]) is np.float32
+    np.testing.assert_array_equal(back.part.draws["age"], sheet.part.draws["age"], strict=True)
+    [found] = back.part.imputing.log
+    assert found.weight is Weight.WARNING and found.wording == finding.wording
+    assert Study().changed(found.answers[0].changes).methods[0] == Mice(donors=3)
 
 
-@pytest.mark.parametrize(
-    "name", ["pathlib:Path", "engine.run.store:Store", "engine.run.store:Path", "engine.no:Such", "numpy:load"]
-)
-def test_nothing_but_the_engines_records_is_rebuilt(name):
-    with pytest.raises(ValueError, match="not one of"):
-        store.RecordUnpickler(BytesIO()).find_class(*name.split(":"))
+@pytest.mark.parametrize("content", [["Store", {"folder": "x"}], ["pathlib.Path", ["x"]], ["Part", {"no": 1}], 3])
+def test_nothing_but_the_listed_records_is_rebuilt(tmp_path, content):
+    (tmp_path / "run").mkdir()
+    pack(content, tmp_path / "run" / "task")
+    assert store.Store(tmp_path, "run", ()).load("task") is None

@@ -4,6 +4,7 @@ from engine.analysis.contract import AnalysisDescriptor, Frames, Workload
 from engine.analysis.dif.analysis import DifAnalysis
 from engine.analysis.dif.anchors import benjamini_hochberg
 from engine.analysis.dif.checks import check_dif
+from engine.analysis.dif.pool import DifFits
 from engine.analysis.dif.record import dif_record
 from engine.sample.sample import Sample
 from engine.study.dif import Dif
@@ -44,6 +45,7 @@ ANALYSIS = AnalysisDescriptor(
     check=lambda study, sample: check_dif(sample, _settings(study)),
     forecast=_forecast,
     set_up=DifAnalysis,
+    fits=(DifFits,),
     record=lambda study, _, frames: dif_record(_settings(study), frames),
     closing_tables=_adjusted_over_items,
     pilot=_pilot,

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from engine.analysis.contract import AnalysisDescriptor, Workload
-from engine.analysis.regression.analysis import RegressionAnalysis
+from engine.analysis.regression.analysis import RegressionAnalysis, RegressionFits
+from engine.analysis.regression.fit import Effects, JointEffects, ModelFits
 from engine.analysis.regression.overlap import check_overlap
 from engine.findings import Answer, Finding, refusal
 from engine.regression.registry import FAMILIES
@@ -62,6 +63,7 @@ ANALYSIS = AnalysisDescriptor(
     check=_check,
     forecast=_forecast,
     set_up=RegressionAnalysis,
+    fits=(RegressionFits, ModelFits, Effects, JointEffects),
     record=lambda study, analysis, frames: analysis.record,
     measures=(AUC,),
     watched_term=_watched_term,
