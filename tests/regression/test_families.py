@@ -130,13 +130,10 @@ def test_a_family_can_be_written_about(family, binary):
     ("settings", "code", "words"),
     [
         ({"model": "cox"}, "no-time", "A Cox model needs follow-up"),
-        ({"model": "logistic", "time": "t"}, "unused-time", "choose a Poisson or Cox model"),
+        ({"model": "logistic", "time": "t"}, "unused-time", "Remove it, or choose a Poisson"),
         ({"model": "poisson", "firth": True}, "firth", "for logistic models"),
-        (
-            {"model": "logit"},
-            "unknown-model",
-            "“logit”. Choose linear, logistic, poisson or cox. Did you mean “logistic”",
-        ),
+        ({"model": "logit"}, "unknown-model", "“logit”. Choose linear, logistic, poisson"),
+        ({"model": "logistc"}, "unknown-model", "Did you mean “logistic”"),
     ],
 )
 def test_settings_that_a_family_cannot_use_are_refused(tmp_path, settings, code, words):

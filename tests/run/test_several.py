@@ -74,6 +74,34 @@ def test_imputations_are_shared_only_within_one_outcome(tmp_path, change, sets):
     assert len(found.shared) == sets
 
 
+AGE_BY_X1 = {"interactions": [{"variable": "age", "by": "x1"}]}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "made_for"),
+    [
+        ({"squares": ["x1"]}, {}, ["Model 1", "Model 2"]),
+        ({"squares": ["x1"]}, {"splines": {"x1": 3}}, ["Model 1", "Model 2"]),
+        ({"splines": {"x1": 4}}, {"splines": {"x1": 3}}, ["Model 1", "Model 2"]),
+        (AGE_BY_X1, {"squares": ["x1"]}, ["Model 1", "Model 2"]),
+        (AGE_BY_X1, {"interactions": [{"variable": "x1", "by": "age"}], "squares": ["x1"]}, ["Model 2"]),
+        ({"splines": {"x1": 3}}, {"splines": {"x1": 3}} | AGE_BY_X1, ["Model 2"]),
+    ],
+)
+def test_imputations_are_made_for_a_model_with_every_term_of_those_who_share_them(tmp_path, first, second, made_for):
+    frame = cohort_frame(300, variables=3, categorical=0.4, missing=0.1).assign(age=np.arange(300) % 47 + 0.5)
+    narrow, wide = NARROW | {"predictors": ["x1", "age"]}, WIDE | {"predictors": ["x1", "age", "x2"]}
+    _, found = checked(tmp_path, narrow | first, wide | second, frame=frame)
+    assert [prepared.whole.model.spec.name for prepared in found.shared] == made_for
+
+    def terms(model):
+        return {frozenset(name.split(":")) for name in model.design.names}
+
+    for prepared in found.shared:
+        for spec in prepared.study.analyses:
+            assert terms(prepared.whole.analysis_model(spec)) <= terms(prepared.whole.model)
+
+
 def test_the_results_do_not_depend_on_the_workers(tmp_path, as_if_long):
     path = cohort_study(tmp_path, analysis=[NARROW, WIDE, OTHER])
     alone, shared = run(path), run(path, workers=2, isolated=True)
