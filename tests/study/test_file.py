@@ -1,9 +1,13 @@
+import re
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.findings import Refusal
-from engine.study.file import parse_study, read_study, study_text, write_study
+from engine.study.file import _keys, parse_study, read_study, study_text, write_study
+from engine.study.section import Section
 from engine.study.study import Study
 from resources.examples import EXAMPLES
 
@@ -93,3 +97,9 @@ def test_what_toml_reads_otherwise_than_meant_is_explained(tmp_path, text, words
     (tmp_path / "study.toml").write_text(text)
     with pytest.raises(Refusal, match=words):
         read_study(tmp_path / "study.toml")
+
+
+def test_the_page_on_the_study_file_names_every_key():
+    page = (Path(__file__).parents[2] / "docs/study-file.md").read_text(encoding="utf-8")
+    code = " ".join(re.findall(r"```.*?```|`.*?`", page, re.DOTALL))
+    assert _keys(Section) - set(re.findall(r"\w+", code)) == set()
