@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from engine.cohort.variable import Variable
 from engine.imputation.registry import descriptor
 from engine.regression.terms import INTERCEPT
-from engine.report.cells import known
+from engine.report.cells import capitalised, known
 from engine.report.frames import indexed, records
 from engine.results import Results
 from engine.study.methods import IMPUTING, Imputing, Method
@@ -23,6 +23,7 @@ MECHANISM_TITLES = {
     "weighted": "Weighted",
 }
 EVERY = 10_000  # as the length of a list that must name them all
+TEXTBOOK = "textbook MICE"  # the name that the wizard gives to MICE that is not compatible
 TOO_NARROW = "† Imputed once: its intervals are too narrow and its p-values too small."
 
 _SCENARIO_TITLES = {"observed": "Observed data", "reference": "Before removal", **MECHANISM_TITLES}
@@ -39,6 +40,8 @@ def rate_text(rate: float) -> str:
 
 def method_title(study: Study, label: str, within_sentence: bool = False) -> str:
     """A name that the user gave stays as it was typed."""
+    if label == TEXTBOOK:
+        return label if within_sentence else capitalised(label)
     if label in IMPUTING:
         title = descriptor(label).short
     elif label == "none" and not any(method.imputes for method in study.methods if method.label == label):

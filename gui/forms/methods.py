@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from engine.imputation.contract import Descriptor
 from engine.imputation.mice import TEXTBOOK_METHOD
 from engine.imputation.registry import descriptor
+from engine.report.labels import TEXTBOOK
 from engine.study.methods import IMPUTING, MODELS_FOR, Imputing, Method, Mice, NoImputation
 from engine.study.study import Study
 from gui.forms.controls import Choice, Switch, Typed, adder
@@ -17,7 +18,6 @@ from gui.forms.live import Ask, Expert, Fields, Repeater, Says, Shown, named, st
 from gui.forms.notation import TEXT, WHOLE
 from gui.widgets.layout import Card, button, column, row
 
-TEXTBOOK = "textbook MICE"  # offered beside the kinds, and the name that such a method is given
 ROUNDING = {"nearest": "Round to the nearest category", "indicator": "Treat as unordered"}
 MODELS = {
     "pmm": "Predictive mean matching",
@@ -212,7 +212,7 @@ def _method(editor: Editor, index: int) -> QWidget:
                 "iterations",
                 "Rounds through the variables. With a regression, MICE runs more if it needs them.",
             ),
-            number("Donors", "donors", "A value is borrowed from one of this many similar people."),
+            number("Donors", "donors", "Where values are borrowed, each is from one of this many similar people."),
             Ask(
                 "Ordered categories",
                 Choice(at("rounding"), ROUNDING),

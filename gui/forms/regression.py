@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import combinations
 from typing import NamedTuple
 
 from PySide6.QtWidgets import QWidget
@@ -157,6 +158,16 @@ def _with_predictors(editor: Editor, names: tuple[str, ...]) -> Changes:
     return {("analysis", field): value for field, value in fields.items()}
 
 
+def _unused_interactions(editor: Editor) -> list[Interaction]:
+    """Those of the exposure come first. A new interaction starts as one of these, since a blank one is refused."""
+    spec = editor.value("analysis")
+    if not isinstance(spec, Regression):
+        return []
+    used = [{each.variable, each.by} for each in spec.interactions]
+    pairs = combinations(sorted(spec.predictors, key=lambda name: name != spec.exposure), 2)
+    return [Interaction(variable=first, by=second) for first, second in pairs if {first, second} not in used]
+
+
 def _expert(editor: Editor) -> QWidget:
     at = partial(editor.at, "analysis")
 
@@ -179,6 +190,9 @@ def _expert(editor: Editor) -> QWidget:
             stack(None, row(remove, None), None),
         )
 
+    def add_interaction() -> None:
+        editor.append(("analysis", "interactions"), _unused_interactions(editor)[0])
+
     def curve(name: str, setting: Setting, help_text: str) -> Ask:
         return Ask(name, Picker(setting, numbers, editor.facts, many=True, empty="None"), help_text)
 
@@ -192,9 +206,7 @@ def _expert(editor: Editor) -> QWidget:
             stack(Repeater(splines.get, knots), None),
         ),
         Entries(editor, ("analysis", "interactions"), interaction),
-        adder(
-            "Add an interaction", partial(editor.append, ("analysis", "interactions"), Interaction(variable="", by=""))
-        ),
+        Shown(lambda: _unused_interactions(editor), adder("Add an interaction", add_interaction)),
         Fields(
             Switch("Robust standard errors", at("robust"), "They hold even if the model's variance is wrong."),
             Shown(lambda: chosen_family(editor).allows_firth or at("firth").get(), firth),

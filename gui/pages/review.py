@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from engine.findings import Finding, Weight
 from engine.regression.registry import FAMILIES
 from engine.report.cells import capitalised
-from engine.report.labels import MECHANISM_TITLES, method_title, rate_text
+from engine.report.labels import MECHANISM_TITLES, TEXTBOOK, method_title, rate_text
 from engine.run.estimate import Estimate, estimate_all
 from engine.sample.prepare import Prepared
 from engine.study.dif import Contrast, Dif
-from engine.study.methods import Imputing, Method
+from engine.study.methods import Imputing, Method, Mice
 from engine.study.regression import Regression
 from engine.study.section import Level
 from engine.study.simulation import Amputation
@@ -218,5 +218,6 @@ def _imputation(study: Study) -> list[str]:
 
 
 def _method(method: Method, study: Study) -> str:
-    title = method_title(study, method.kind)
+    textbook = isinstance(method, Mice) and not method.compatible
+    title = method_title(study, TEXTBOOK if textbook else method.kind)
     return f"{title} with {counted(method.imputations, 'imputation')}" if isinstance(method, Imputing) else title

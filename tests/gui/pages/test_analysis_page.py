@@ -68,6 +68,7 @@ def test_a_predictor_or_model_that_goes_takes_its_settings_with_it(visit):
     assert codes(page) == ["limit"]
     enter(page, "Knots for age", "3")
     click(page, "Add an interaction")
+    assert "not-among" not in codes(page) and "interaction" not in codes(page)
     choose(page, "The effect of", "age")
     choose(page, "Differs by", "smoker")
     click(page, "Firth's penalty")

@@ -1,5 +1,6 @@
 from engine.imputation.registry import descriptor
 from engine.study.methods import HotDeck, Mice, NoImputation
+from gui.pages.review import outline
 from tests.gui.driving import click, words
 from tests.gui.forms import choose, codes, enter, shown
 
@@ -24,6 +25,7 @@ def test_textbook_mice_is_the_first_method_offered_for_comparison(visit):
     click(page, "Add a method to compare")
     assert page.state.study.methods[1:] == (Mice(), Mice(name="textbook MICE", compatible=False))
     assert "weakens curves and interactions" in words(page)
+    assert "; MICE with 50 imputations; Textbook MICE with 50 imputations." in dict(outline(page.state))["imputation"]
 
 
 def test_a_method_can_be_made_textbook_and_compatible_again(visit):
