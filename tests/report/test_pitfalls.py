@@ -83,8 +83,8 @@ def test_a_single_imputation_is_called_too_narrow_wherever_it_is_marked(task):
     [
         (
             runs.everyday,
-            "Smoking, 80 (20.0%)|rows were complete|missing at random|imputed 4 times| iterations, until the|"
-            "the outcome, Death|a compatible model for|Body mass index|logistic, multinomial|observed distribution|"
+            "Smoking, 80 (20.0%)|rows were complete|missing at random|imputed 4 times| iterations, by which|"
+            "the outcome, Death|imputed compatibly|Body mass index|logistic, multinomial|observed distribution|"
             "Rubin’s rules|complete-case analysis|Bartlett|compared with the observed|shifted by −1, 0 and 1|"
             "Lacuna |seed 1|known reasons for missing values|is plausible",
         ),
@@ -96,9 +96,9 @@ def test_a_single_imputation_is_called_too_narrow_wherever_it_is_marked(task):
         (
             runs.simulation,
             "synthetic copy of each site|estimated from the complete cases|estimands|where site is West|100% of the|"
-            "12 repetitions|6.3 percentage points|coverage|failed|a compatible model for smoker|state the aim",
+            "12 repetitions|6.3 percentage points|coverage|failed|smoker was imputed compatibly|state the aim",
         ),
-        (runs.stress_test, "above the median|20% and 60%|run 3 times|flipped|a compatible model for age|had settled"),
+        (runs.stress_test, "above the median|20% and 60%|run 3 times|flipped|age was imputed compatibly|had settled"),
     ],
 )
 def test_the_methods_text_covers_the_reporting_checklists(task, statements):

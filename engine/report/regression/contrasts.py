@@ -15,8 +15,10 @@ from engine.report.figures.style import GREY, Axes, series
 from engine.report.frames import distinct, grouped, indexed
 from engine.report.regression.model import Model
 from engine.tables.regression import ContrastRow
+from engine.wording import listed
 
-_TABULATED = (5, 25, 75, 95)  # percentiles
+TABULATED = (5, 25, 75, 95)  # percentiles
+_QUARTILES = ("lower quartile", "median", "upper quartile")
 _TYPICAL = "A further interacting predictor, if not named, is at its reference level or median."
 
 
@@ -26,16 +28,37 @@ def by_contrast(rows: list[ContrastRow]) -> list[list[ContrastRow]]:
 
 
 def contrast_title(model: Model, row: ContrastRow) -> str:
-    """Smoking, yes vs no, where Sex is male; Age, 70 vs 55"""
+    """Smoking, yes vs no, where Sex is male; Age, 70 (75th percentile) vs 55 (median)"""
     where = f", where {_place(model, row)}" if row["by"] else ""
     if row["role"] != "curve":
         return model.contrast(row["term"]) + where
-    return f"{model.labels.variable(row['variable'])}, {_value(row['value'])} vs {_value(row['reference'])}{where}"
+    return f"{model.labels.variable(row['variable'])}, {_point(row)} vs {_value(row['reference'])} (median){where}"
+
+
+def _point(row: ContrastRow) -> str:
+    return f"{_value(row['value'])} ({row['percentile']:.0f}th percentile)"
 
 
 def _place(model: Model, row: ContrastRow) -> str:
-    median = " (its median)" if row["role"] == "level" and row["by"] not in model.record.references else ""
-    return f"{model.labels.variable(row['by'])} is {row['by_level']}{median}"
+    place = f"{model.labels.variable(row['by'])} is {row['by_level']}"
+    if row["by"] in model.record.references:
+        return place
+    if row["role"] == "level":
+        return f"{place} (its median)"
+    values = sorted(distinct(model.rows(ContrastRow, variable=row["variable"], by=row["by"]), "by_level"), key=float)
+    if len(values) != len(_QUARTILES):  # some coincide
+        return place
+    return f"{place} (its {_QUARTILES[values.index(row['by_level'])]})"
+
+
+def contrast_kinds(model: Model) -> list[str]:
+    numeric = [{*pair}.isdisjoint(model.record.references) for pair in model.record.interactions]
+    kinds = {
+        "along curves": bool(model.curves),
+        "within subgroups": not all(numeric),
+        "at the quartiles of an interacting predictor": any(numeric),
+    }
+    return [kind for kind, present in kinds.items() if present]
 
 
 def _value(value: float) -> str:
@@ -51,7 +74,7 @@ def contrast_blocks(model: Model) -> Iterator[Block]:
 
 def _table(model: Model, contrasts: list[ContrastRow]) -> Table:
     methods, rows = distinct(contrasts, "method"), []
-    shown = [row for row in contrasts if row["role"] != "curve" or row["percentile"] in _TABULATED]
+    shown = [row for row in contrasts if row["role"] != "curve" or row["percentile"] in TABULATED]
     for same in by_contrast(shown):
         first, found, width = same[0], indexed(same, "method"), cells.narrowest(same, model.scale.ratio)
         name, title = _row_titles(model, first)
@@ -64,8 +87,7 @@ def _table(model: Model, contrasts: list[ContrastRow]) -> Table:
     footnotes += model.labels.method_notes(methods)
     footnotes += [f"Not estimable: {model.labels.relabelled(reason)}" for reason in distinct(shown, "reason") if reason]
     headings = cells.spanning(map(model.method, methods), [model.heading])
-    kinds = {"along curves": model.curves, "within subgroups": model.record.interactions}
-    title = f"Effects {' and '.join(kind for kind, present in kinds.items() if present)}"
+    title = f"Effects {listed(contrast_kinds(model))}"
     return cells.table("contrasts", title, ["Predictor", *headings], rows, *footnotes)
 
 
@@ -75,7 +97,7 @@ def _row_titles(model: Model, row: ContrastRow) -> tuple[str, str]:
         return f"Where {_place(model, row)}", model.contrast(row["term"])
     where = f", where {_place(model, row)}" if row["by"] else ""
     group = f"{model.labels.variable(row['variable'])}, vs its median of {_value(row['reference'])}{where}"
-    return f"{_value(row['value'])} ({row['percentile']:.0f}th percentile)", group
+    return _point(row), group
 
 
 def _chart(model: Model, points: list[ContrastRow]) -> Chart:

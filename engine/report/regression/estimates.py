@@ -58,13 +58,15 @@ def _main_table(model: Model, estimates: list[EstimateRow], tests: list[JointTes
     def test_cells(variable: str, by: str) -> list[Cell]:
         return across(lambda method: (EMPTY, _p(tested.get((method, variable, by, "")))))
 
-    rows = list(model.table_rows(term_cells, across(lambda _: (_REFERENCE, EMPTY)), test_cells))
+    rows = list(model.table_rows(term_cells, across(lambda _: (_REFERENCE, EMPTY)), test_cells, adjusted_only=True))
     if not model.scale.ratio and (methods[0], INTERCEPT) in found:
         rows.append(cells.row(["Intercept", *term_cells(INTERCEPT)], "group"))
     for title, shown in _fit_lines(model, estimates).items():
         if any(cell not in (EMPTY, cells.ABSENT) for cell in shown):
             rows.append(cells.row([title, *(cell for first in shown for cell in (first, EMPTY)[: len(columns)])]))
     footnotes = list(model.footnotes())
+    if any(map(model.holds_at_zero, model.terms())) and model.rows(ContrastRow):
+        footnotes.append("Zero may lie far outside the data: the next table gives the effects at typical values.")
     if "p" not in columns:
         footnotes.append("The p-values are in the table of results named “estimates”.")
     elif tests:
@@ -131,7 +133,8 @@ def _tests_table(model: Model, tests: list[JointTestRow], estimates: list[Estima
         how = "Hotelling’s tests, over the sites that have every term"
     elif any(row["imputations"] > 1 for row in estimates):
         how += ", pooled over imputations by D1"
-    note = f"Each tests that all of a predictor’s terms are zero. They are {how}. df, degrees of freedom."
+    parts = ", or all of its non-linear ones," if any(row["part"] for row in tests) else ""
+    note = f"Each tests that all of a predictor’s terms{parts} are zero. They are {how}. df, degrees of freedom."
     if any(known(row["p"]) and not known(row["df2"]) for row in tests):
         note += " Where they are ∞, F times the numerator df is a χ² statistic."
     marks = model.labels.method_notes(distinct(tests, "method"))

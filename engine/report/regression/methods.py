@@ -9,6 +9,7 @@ from engine.report.citations import cite
 from engine.report.document import Paragraph
 from engine.report.frames import distinct, grouped, records
 from engine.report.labels import EVERY
+from engine.report.regression.contrasts import contrast_kinds
 from engine.report.regression.model import Model
 from engine.report.sections.methods import gap
 from engine.tables.common import EstimateRow, JointTestRow
@@ -62,7 +63,7 @@ def _beside(model: Model) -> Iterator[str]:
         yield "Crude models held one predictor each, and used the same rows and imputations."
     if "contrasts" in tables:
         combined = ", formed at each site and then combined" if model.record.sites else ""
-        yield f"Effects along curves or within subgroups are linear combinations of the coefficients{combined}."
+        yield f"Effects {listed(contrast_kinds(model))} are linear combinations of the coefficients{combined}."
     if "observed_outcomes" in tables:
         yield "Since outcomes were imputed, the model was also fitted to the rows with an observed outcome alone."
     if not model.results.record.synthesis and model.rows(EstimateRow, term=AUC):

@@ -62,14 +62,23 @@ class Model:
             return f"{self.labels.variable(name)}, {row['level']} vs {self.record.references[name]}"
         return f"{title}, per unit" if row["role"] == "linear" and name not in self.curves else title
 
+    def partners(self, term: str) -> list[str]:
+        """What a main effect's variable interacts with."""
+        row = self.term_rows[term]
+        pairs = [pair for pair in self.record.interactions if row["variable"] in pair and not row["by"]]
+        return [second if row["variable"] == first else first for first, second in pairs]
+
+    def holds_at_zero(self, term: str) -> bool:
+        return any(other not in self.record.references for other in self.partners(term))
+
+    def _where(self, term: str) -> str:
+        references = self.record.references
+        places = [f"{self.labels.variable(other)} is {references.get(other, '0')}" for other in self.partners(term)]
+        return f", where {listed(places)}" if places else ""
+
     def main_effect(self, term: str) -> str:
         """As `contrast`, and where it holds if its variable interacts."""
-        row, places = self.term_rows[term], []
-        for first, second in () if row["by"] else self.record.interactions:
-            if row["variable"] in (first, second):
-                other = second if row["variable"] == first else first
-                places.append(f"{self.labels.variable(other)} is {self.record.references.get(other, '0')}")
-        return f"{self.contrast(term)}, where {listed(places)}" if places else self.contrast(term)
+        return self.contrast(term) + self._where(term)
 
     def method(self, label: str) -> str:
         return self.labels.method(label) if self.scenario == "observed" else self.labels.scenario("reference")
@@ -100,12 +109,15 @@ class Model:
         term_cells: Callable[[str], Sequence[Cell]],
         reference_cells: Sequence[Cell],
         test_cells: Callable[[str, str], Sequence[Cell]] = lambda variable, by: (),
+        adjusted_only: bool = False,
     ) -> Iterator[TableRow]:
         """A row for each continuous predictor, and a group with its reference row for each other."""
         shown = (row for row in self.term_rows.values() if row["variable"] in self.record.predictors)
         for (variable, by), members in grouped(shown, "variable", "by").items():
             if len(members) == 1:
-                yield cells.row([self.labels.term(members[0]["term"]), *term_cells(members[0]["term"])], "group")
+                term = members[0]["term"]
+                where = self._where(term) if adjusted_only and self.holds_at_zero(term) else ""
+                yield cells.row([self.labels.term(term) + where, *term_cells(term)], "group")
                 continue
             yield cells.row([self.test_title(variable, by), *test_cells(variable, by)], "group")
             for member in members:

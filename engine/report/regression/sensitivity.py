@@ -13,15 +13,19 @@ from engine.report.sections.methods import shifted_text
 from engine.tables.regression import SensitivityRow, TippingRow
 
 _CAPTION = "The band is the 95% confidence interval. A shift of 0 means missing at random."
+_AT_ZERO = "Zero may lie far outside the data, and this verdict need not hold for the effect at typical values."
 
 
 def tipping_sentences(model: Model) -> Iterator[tuple[str, bool]]:
-    """Each verdict, and whether a tipping point lies in the range tried."""
+    """Each verdict, and whether it needs attention, as it does if a tipping point lies in the range tried."""
     for row in records(model.results, TippingRow):
         if (sensitivity := model.results.record.sensitivity) and row["term"] in model.term_rows:
             shifted = shifted_text(model.results, model.labels, sensitivity)
             opening = f"In a sensitivity analysis of {model.main_effect(row['term'])}, {shifted} were shifted."
-            yield f"{opening} {row['verdict']}", cells.known(row["shift"])
+            if model.holds_at_zero(row["term"]):
+                yield f"{opening} {row['verdict']} {_AT_ZERO}", True
+            else:
+                yield f"{opening} {row['verdict']}", cells.known(row["shift"])
 
 
 def sensitivity_blocks(model: Model) -> Iterator[Block]:
@@ -33,9 +37,9 @@ def sensitivity_blocks(model: Model) -> Iterator[Block]:
     tipping = {row["term"]: row["shift"] for row in records(model.results, TippingRow)}
     chosen = next((term for term in tipping if term in by_term), next(iter(by_term)))
     method, axis = shifted[0]["method"], f"Shift in {shifted_text(model.results, model.labels, sensitivity)}"
-    marks, contrast = model.labels.method_notes([method]), model.contrast(chosen)
+    marks, contrast = model.labels.method_notes([method]), model.main_effect(chosen)
     views = {
-        model.contrast(term): Drawing(partial(_draw, model, rows, tipping.get(term), axis), WIDTH, 3.1)
+        model.main_effect(term): Drawing(partial(_draw, model, rows, tipping.get(term), axis), WIDTH, 3.1)
         for term, rows in by_term.items()
     }
     caption = cells.joined(f"Imputed by {model.labels.method(method)}.", _CAPTION, *marks)

@@ -7,7 +7,7 @@ from scipy import special
 from engine.report import cells
 from engine.report.cells import known
 from engine.report.frames import grouped, records
-from engine.report.regression.contrasts import by_contrast, contrast_title
+from engine.report.regression.contrasts import TABULATED, by_contrast, contrast_title
 from engine.report.regression.model import MOST_TERMS_SHOWN, Model
 from engine.report.regression.simulation import method_title
 from engine.report.sections.measures import MOST_METHODS, Measure, Performance, highest_rates, measures
@@ -34,9 +34,11 @@ def regression_findings(model: Model) -> Iterator[str]:
 
 
 def _effects(model: Model) -> Iterator[str]:
-    """The exposure's: at its quartiles if it is a curve, and within each subgroup if it interacts."""
+    """The exposure's: along it if it is a curve, and within each subgroup if it interacts."""
     contrasts = model.rows(ContrastRow, variable=model.record.exposure)
-    shown = by_contrast([row for row in contrasts if row["role"] != "curve" or row["percentile"] in (25, 75)])
+    # A curve can be flat between its quartiles and steep beyond. With subgroups there is no room for its ends.
+    percentiles = (25, 75) if any(row["by"] for row in contrasts) else TABULATED
+    shown = by_contrast([row for row in contrasts if row["role"] != "curve" or row["percentile"] in percentiles])
     for same in shown[:MOST_TERMS_SHOWN]:
         yield _effect(model, contrast_title(model, same[0]), same, cells.narrowest(same, model.scale.ratio))
     for term in () if contrasts or model.record.exposure in model.curves else model.leading_terms:

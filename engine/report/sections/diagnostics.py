@@ -33,6 +33,15 @@ IMPUTATION_MODELS = {
 _PANELS_A_VIEW = 9
 _MOST_CHAINS = 10
 _SHOWN = "The variables with the most imputed values come first, after any that failed a check."
+_RHAT = (
+    "R-hat compares the imputations’ chains, and is near 1 once they have settled; with few or short chains it can be "
+    "large by chance. A dash means that there was no chain, or that the chains were judged by the analysis model’s "
+    "estimates instead."
+)
+_DIFFERENCE = (
+    "Difference is how far the imputed values lie from the observed ones, in standard deviations. A difference can be "
+    "right, if the people without a value differ from the rest; check that it makes sense."
+)
 
 
 def model_title(model: str) -> str:
@@ -112,14 +121,16 @@ def _chart(
 
 def _verdict_table(runs: list[_Imputed], labels: Labels) -> Table:
     rows = []
+    compared = any(cells.known(row["rhat"]) for run in runs for row in run.convergence.values())
     for run in runs:
         rows.append(cells.row([run.title], "group"))
         for name in run.variables:
             doubts = [row["verdict"] for row in run.checks(name) if not row["ok"]]
+            rhat = cells.number(run.convergence[name]["rhat"] if name in run.convergence else nan, 2)
             shown: list[Cell | str] = [
                 cells.capitalised(run.model_title(name)),
                 cells.count(run.models[name]["imputed"]),
-                cells.number(run.convergence[name]["rhat"] if name in run.convergence else nan, 2),
+                *([rhat] if compared else []),
                 cells.number(run.plausibility[name]["difference"] if name in run.plausibility else nan, 2),
                 " ".join(doubts) or ("No sign of trouble" if run.checks(name) else "Not checked"),
             ]
@@ -128,18 +139,12 @@ def _verdict_table(runs: list[_Imputed], labels: Labels) -> Table:
         "Variable",
         Heading("Model", "left"),
         "Values imputed",
-        "R-hat",
+        *(["R-hat"] if compared else []),
         "Difference",
         Heading("Verdict", "left"),
     ]
-    footnote = (
-        "R-hat compares the imputations’ chains, and is near 1 once they have settled; with few or short chains it can "
-        "be large by chance, and a dash means that there was no chain, or that the chains ran until the estimates had "
-        "settled. Difference is how far the imputed "
-        "values lie from the observed ones, in standard deviations. A difference can be right, if the people without "
-        "a value differ from the rest; check that it makes sense."
-    )
-    return cells.table("imputation-checks", "What was imputed, and how it looks", headings, rows, footnote)
+    footnotes = [_RHAT, _DIFFERENCE] if compared else [_DIFFERENCE]
+    return cells.table("imputation-checks", "What was imputed, and how it looks", headings, rows, *footnotes)
 
 
 def _trace_views(results: Results, labels: Labels, run: _Imputed) -> dict[str, Drawing]:

@@ -8,25 +8,22 @@ from engine.record.imputation import ImputationRecord
 from engine.record.regression import RegressionRecord
 from engine.report.cells import capitalised
 from engine.report.citations import cite
-from engine.report.frames import records
+from engine.report.frames import distinct, records
 from engine.report.labels import Labels
 from engine.report.sections.diagnostics import model_title
 from engine.results import Results
 from engine.study.methods import Imputing
 from engine.tables.imputation import ConvergenceRow, PlausibilityRow
-from engine.wording import counted
+from engine.wording import counted, listed
 
 FEW = 4  # variables that all share a model are named only up to this many
 
 # In the order in which they are told.
 _TECHNIQUES = {
-    "compatible": "Predictors were drawn compatibly with the analysis: from the product of the analysis model’s "
-    "likelihood, with its curves, interactions and derived variables, and a model of each given the other predictors "
-    f"{cite('bartlett2015')}. Any auxiliary variables entered both. The parameters of both had weak priors, and were "
-    "drawn afresh in every iteration.",
-    "compatible-categorical": "For categories, the predictor’s model was logistic, multinomial or proportional odds.",
-    "compatible-continuous": "For numbers, it was the observed distribution, smoothly tilted by a linear index of the "
-    "other predictors, and extended beyond the observed range unless that ended at a floor or a ceiling.",
+    "compatible-categorical": "A categorical variable’s own model was logistic, multinomial or proportional odds.",
+    "compatible-continuous": "A continuous variable’s own model was its observed distribution, smoothly tilted by a "
+    "linear index of the other predictors, and extended beyond the observed range unless that ended at a floor or a "
+    "ceiling.",
     "compatible-baseline": "The likelihood used Breslow’s estimate of the baseline hazard at the drawn coefficients.",
     "free-errors": "Normal errors fitted poorly, so the imputation estimated their distribution from the data.",
     "free-spread": "Normal errors fitted poorly, so the imputation estimated their distribution from the data, with a "
@@ -51,10 +48,11 @@ _TECHNIQUES = {
     "variables concerned.",
     "first-version-predictors": "Its models drew on the variables of the analysis, with any outcome, squares and "
     "splines, and on any auxiliary variables and the site.",
-    "first-version-matching": "That was Lacuna 0.1.0, which did not impute from the analysis model itself. For a "
-    "predictor of the analysis, and given enough data, its matching could keep to donors with a like outcome. Where "
-    "at least 10% of a predictor was missing, it could add the donor’s residual to the recipient’s predicted mean, "
-    "and predict from each row’s own cumulative hazard or expected count. It did not record which of these it used.",
+    "first-version-matching": "The imputer was that of Lacuna 0.1.0, which did not impute from the analysis model "
+    "itself. For a predictor of the analysis, and given enough data, its matching could keep to donors with a like "
+    "outcome. Where at least 10% of a predictor was missing, it could add the donor’s residual to the recipient’s "
+    "predicted mean, and predict from each row’s own cumulative hazard or expected count. It did not record which of "
+    "these it used.",
 }
 
 
@@ -78,13 +76,15 @@ def imputation_paragraphs(results: Results, labels: Labels) -> Iterator[str]:
         unimputed = "No analysis without imputation was run."
     yield " ".join([*_shared(results, labels), unimputed])
     for method in methods:
-        yield " ".join([*_opening(method, labels), *_description(done[method.label], labels)])
+        own = done[method.label]
+        models = [*_compatible(results, own, labels), *_other_models(own, labels), *_techniques(own)]
+        yield " ".join([*_opening(method, labels), *models, *_follow_up(results, own), *_chains(own)])
     if any(method.imputations > 1 for method in methods):
         yield " ".join([*_pooling(results), *_checks(results, labels)])
 
 
 def _shared(results: Results, labels: Labels) -> Iterator[str]:
-    sample, analysis = results.record.sample, results.record.analysis
+    sample = results.record.sample
     done = ImputationRecord.joined(results.record.imputations.values())
     used = dict.fromkeys(name for model in done.models for name in (model.variable, *model.predictors))
     roles = {name: role for name, role in sample.roles.items() if name in used}
@@ -100,9 +100,13 @@ def _shared(results: Results, labels: Labels) -> Iterator[str]:
         yield "Derived variables were computed again from the imputed values, and never predicted their own inputs."
     if sample.skips:
         yield "A variable was imputed only in the rows to which it applies."
+
+
+def _follow_up(results: Results, done: ImputationRecord) -> Iterator[str]:
+    analysis = results.record.analysis
     stood_in = any(model.model != "compatible" and model.predictors for model in done.models)
     if isinstance(analysis, RegressionRecord) and analysis.family.baseline_hazard and stood_in:
-        where = "Outside the analysis model, the" if "compatible" in done.techniques else "The"
+        where = "In the models other than the compatible ones, the" if "compatible" in done.techniques else "The"
         yield f"{where} event and the Nelson–Aalen cumulative hazard stood for follow-up time {cite('white2009')}."
 
 
@@ -114,22 +118,42 @@ def _opening(method: Imputing, labels: Labels) -> Iterator[str]:
         yield "A single imputation ignores the uncertainty of imputing, so its intervals are too narrow."
 
 
-def _description(done: ImputationRecord, labels: Labels) -> Iterator[str]:
+def _compatible(results: Results, done: ImputationRecord, labels: Labels) -> Iterator[str]:
+    if not (drawn := [each for each in done.models if each.model == "compatible"]):
+        return
+    names = dict.fromkeys(each.variable for each in drawn)
+    yield (
+        f"{labels.variables(names)} {'were' if len(names) > 1 else 'was'} imputed compatibly with the analysis "
+        f"{cite('bartlett2015')}: each value was drawn from the product of the analysis model’s likelihood, with all "
+        "of its terms, and the variable’s own model given the other predictors."
+    )
+    if any(results.record.sample.roles.get(name) == "auxiliary" for each in drawn for name in each.predictors):
+        yield "Auxiliary variables entered both models."
+    yield "The parameters of both had weak priors, and were drawn afresh in every iteration."
+
+
+def _other_models(done: ImputationRecord, labels: Labels) -> Iterator[str]:
+    others = [each for each in done.models if each.model != "compatible"]
     uses: dict[str, dict[str, None]] = {}
-    for each in done.models:
+    for each in others:
         uses.setdefault(model_title(each.model), {})[each.variable] = None
-    if len(uses) > 1 or (uses and ("chained" in done.techniques or "compatible" in done.techniques)):
+    beside = len(others) < len(done.models)
+    if len(uses) > 1 or (uses and (beside or {"chained", "compatible-outcome"} & {*done.techniques})):
         told = [f"{title} for {labels.variables(names)}" for title, names in uses.items()]
-        if len(uses) == 1 and len({each.variable for each in done.models}) > FEW:
+        if len(uses) == 1 and not beside and len({each.variable for each in others}) > FEW:
             told = [f"{title} for every incomplete variable" for title in uses]
-        yield f"The {'models were' if len(uses) > 1 else 'model was'} {'; '.join(told)}."
+        opening = "Otherwise the" if beside else "The"
+        yield f"{opening} {'models were' if len(uses) > 1 else 'model was'} {'; '.join(told)}."
+
+
+def _techniques(done: ImputationRecord) -> Iterator[str]:
     donors = counted(max(done.donors, default=0), "nearest donor")
     yield from (text.format(donors=donors) for code, text in _TECHNIQUES.items() if code in done.techniques)
-    until = (
-        ", until the estimates had settled"
-        if {*done.techniques} & {"until-settled", "unsettled"} == {"until-settled"}
-        else ""
-    )
+
+
+def _chains(done: ImputationRecord) -> Iterator[str]:
+    settled = "until-settled" in done.techniques and "unsettled" not in done.techniques
+    until = ", by which time the analysis model’s estimates had settled" if settled else ""
     if len(done.iterations) > 1:
         yield f"Chains ran for {done.iterations[0]:,} to {done.iterations[-1]:,} iterations{until}."
     elif done.iterations:
@@ -157,8 +181,11 @@ def _pooling(results: Results) -> Iterator[str]:
 
 def _checks(results: Results, labels: Labels) -> Iterator[str]:
     compared = [row for row in records(results, ConvergenceRow) if not isnan(row["rhat"])]
+    subject = "Convergence"
+    if len(methods := distinct(compared, "method")) < len(distinct(records(results, ConvergenceRow), "method")):
+        subject += f" {listed(labels.with_method(method, marked=False) for method in methods)}"
     checks: dict[str, list[ConvergenceRow] | list[PlausibilityRow]] = {
-        f"Convergence was checked with trace plots and R-hat {cite('gelman1992')}": compared,
+        f"{subject} was checked with trace plots and R-hat {cite('gelman1992')}": compared,
         "Imputed values were compared with the observed ones": records(results, PlausibilityRow),
     }
     for check, rows in checks.items():
