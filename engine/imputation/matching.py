@@ -7,6 +7,9 @@ from engine.findings import Log, named
 from engine.imputation import messages
 from engine.wording import counted
 
+MEAN_BITS = 23  # all that single precision holds
+SHORT_KEY_BITS = 13  # of a donor's number, in a 32-bit key
+
 
 def donor_pool(name: str, observed: int, wanted: int, log: Log) -> int:
     if observed < wanted:
@@ -15,33 +18,51 @@ def donor_pool(name: str, observed: int, wanted: int, log: Log) -> int:
     return min(observed, wanted)
 
 
-def nearest(means: Floats, donors: Integers, wanted: Floats, pool: int, rng: np.random.Generator) -> Integers:
-    """For each `wanted` value, one of the `pool` donors whose mean is nearest, with ties broken at random.
+class Donors:
+    """Rows that give their values, resampled with replacement for each imputation and each search."""
 
-    `means` is imputations × rows; `donors` lists rows for each imputation, and may repeat them.
-    """
-    count, rows = means.shape
-    # Each imputation gets its own stretch of the positive axis, too far from the next to match into it.
-    reach = float(max(means.max(), -means.min(), wanted.max(), -wanted.min(), 1.0))
-    offsets = 5 * reach * np.arange(1, count + 1)[:, None]
-    means, wanted = means + offsets, wanted + offsets
+    def __init__(self, rows: Integers, pool: int) -> None:
+        self.rows, self.pool = rows, pool
+        self.samples: Integers = np.empty((0, 0), dtype=np.intp)
 
-    # Positive floats sort as their bits do. Putting the row in the lowest bits turns an argsort into a plain sort.
-    low = (1 << rows.bit_length()) - 1
-    keys = means.view(np.int64).take(donors + rows * np.arange(count)[:, None])
-    keys &= ~low
-    keys |= donors
-    keys.sort(axis=1)
-    keys = keys.ravel()
+    def nearest(self, means: Floats, wanted: Floats, rng: np.random.Generator) -> Integers:
+        """For each `wanted` value, one of the pool of rows whose `means` (imputations × rows) are nearest to it."""
+        count, size, pool = len(means), len(self.rows), self.pool
+        if len(self.samples) < count:
+            self.samples = rng.integers(size, size=(count, size)) + size * np.arange(count)[:, None]
+        # Turning the list of rows makes new samples of the same places, for nothing.
+        rows = np.roll(self.rows, rng.integers(size))
 
-    # The nearest donors are a run of the sorted ones: it slides up while its lowest is further than the next above.
-    line = keys.view(np.float64)
-    order, first = wanted.argsort(axis=None), np.empty(wanted.size, np.intp)  # a search in order stays in the cache
-    first[order] = np.searchsorted(line[:-pool] + line[pool:], 2 * wanted.take(order))
-    chosen = keys.take(first + rng.integers(pool, size=len(first)))
+        # A key is a mean, rounded to a whole number, above the donor's own number. That turns an argsort into a plain
+        # sort, which is twice as quick again while 32 bits leave room enough for the mean.
+        bits = size.bit_length()
+        short, low = bits <= SHORT_KEY_BITS, (1 << bits) - 1
+        levels = 2 ** (min(31 - bits, MEAN_BITS) if short else MEAN_BITS)
+        own = means.take(rows, axis=1)
+        lowest = min(own.min(), wanted.min())
+        scale = (levels - 2) / (max(own.max(), wanted.max()) - lowest + 1e-20)
+        own -= lowest
+        own *= scale
+        keys: Integers = own.astype(np.int32 if short else np.int64)
+        keys <<= bits
+        keys |= np.arange(size, dtype=keys.dtype)
+        keys = keys.take(self.samples[:count])
+        keys.sort(axis=1)
+        # Each imputation gets its own stretch of one axis, too far from the next to match into it.
+        offsets = (4 * levels << bits) * np.arange(count)[:, None]
+        line = (keys + offsets).ravel()
+        targets = (((wanted - lowest) * scale).astype(np.int64) << bits) + (low // 2 + offsets)
 
-    before, after = keys.take(first - 1, mode="clip"), keys.take(first + pool, mode="clip")
-    tied = np.flatnonzero(np.minimum(chosen ^ before, chosen ^ after) <= low)
-    value = chosen[tied] & ~low
-    chosen[tied] = keys.take(rng.integers(np.searchsorted(keys, value), np.searchsorted(keys, value + low + 1)))
-    return (chosen & low).reshape(wanted.shape)
+        # The nearest donors are a run of the sorted ones: it slides up while its lowest is further than the next above.
+        order = targets.argsort(axis=None)  # a search in order stays in the cache
+        first = np.searchsorted(line[:-pool] + line[pool:], 2 * targets.take(order))
+        chosen = line.take(first + rng.integers(pool, size=len(first)))
+
+        # A mean that is shared beyond the run's ends stands for all who have it.
+        before, after = line.take(first - 1, mode="clip"), line.take(first + pool, mode="clip")
+        tied = np.flatnonzero(np.minimum(chosen ^ before, chosen ^ after) <= low)
+        value = chosen[tied] & ~low
+        chosen[tied] = line.take(rng.integers(np.searchsorted(line, value), np.searchsorted(line, value + low + 1)))
+        found = np.empty(wanted.shape, np.intp)
+        found.put(order, rows.take(chosen & low))
+        return found

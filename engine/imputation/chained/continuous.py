@@ -9,7 +9,7 @@ from engine.findings import Log
 from engine.imputation.chained.design import Design
 from engine.imputation.chained.plan import Target
 from engine.imputation.chained.step import Dropped, Step
-from engine.imputation.matching import donor_pool, nearest
+from engine.imputation.matching import Donors, donor_pool
 from engine.models.normal_draws import mean_and_noise
 from engine.record.imputation import ImputationRecord
 from engine.sample.completed import Completed, Draws
@@ -78,9 +78,8 @@ class MatchingStep(LinearStep):
 
     def __init__(self, target: Target, design: Design, dropped: Dropped, log: Log, donors: int) -> None:
         super().__init__(target, design, dropped, log)
-        self.donors = design.place[target.fitted]
         self.values = design.sample.columns[self.name]
-        self.pool = donor_pool(self.name, self.observed, donors, log)
+        self.donors = Donors(design.place[target.fitted], donor_pool(self.name, self.observed, donors, log))
 
     def draw(self, block: Floats, current: Completed, rng: np.random.Generator) -> Draws:
         line = self.draw_line(block, current.count, rng)
@@ -89,12 +88,13 @@ class MatchingStep(LinearStep):
             wanted = predicted(self.recipients(block), line.coefficients)
         else:
             wanted = means.take(self.places, axis=1)
-        donors = self.donors.take(rng.integers(self.observed, size=(current.count, self.observed)))
-        chosen = nearest(means, donors, wanted, self.pool, rng)
+        chosen = self.donors.nearest(means, wanted, rng)
         return self.keep(self.values.take(self.design.rows.take(chosen)))
 
     def record(self) -> ImputationRecord:
-        return ImputationRecord.joined([super().record(), ImputationRecord((), ("matching",), donors=(self.pool,))])
+        return ImputationRecord.joined(
+            [super().record(), ImputationRecord((), ("matching",), donors=(self.donors.pool,))]
+        )
 
 
 def predicted(x: Floats, coefficients: Floats) -> Floats:

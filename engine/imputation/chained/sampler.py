@@ -123,7 +123,7 @@ class Chains:
             self._cycle(current)
             if not self.cycling:
                 break
-            trace.append([np.array([draws[name].mean(axis=1), draws[name].std(axis=1)]) for name in self.varying])
+            trace.append([_mean_and_sd(draws[name]) for name in self.varying])
         if self.cycling:
             self.traces.append(dict(zip(self.varying, np.transpose(trace, (1, 3, 0, 2)), strict=True)))
             self.lengths.add(len(trace))
@@ -200,6 +200,12 @@ class Chains:
         if target.model == "normal":
             return ContinuousAcrossSites(*shared) if target.across_sites else NormalStep(*shared)
         return CategoricalAcrossSites(*shared) if target.across_sites else CategoricalStep(*shared)
+
+
+def _mean_and_sd(cells: Draws) -> Floats:
+    mean = cells.mean(axis=1)
+    distances = cells - mean[:, None]
+    return np.array([mean, np.sqrt(np.vecdot(distances, distances) / cells.shape[1])])
 
 
 def _blank(sample: Sample, name: str, count: int) -> Draws:

@@ -11,7 +11,7 @@ import numpy as np
 from engine.arrays import Floats, Integers
 from engine.imputation.chained.compatible.density import IndexDensity, grid_places, grid_values
 from engine.imputation.chained.compatible.support import STEPS, Support
-from engine.models.normal_draws import mean_and_noise
+from engine.models.normal_draws import normal_noise
 
 ERROR_GRID = 256
 WIDEST_LOG_SCALE = 2.0  # an error's SD is within this of the typical one, however wild a predictor is
@@ -25,6 +25,15 @@ class FreeShape(ABC):
     def __init__(self, support: Support, offset: Floats, rows: Integers) -> None:
         """It learns from these rows. The offset is added to every row's linear predictor."""
         self.support, self.offset, self.rows = support, offset.astype(np.float32), rows
+
+    def drawn(
+        self, x: Floats, y: Floats, linear: Floats, rng: np.random.Generator
+    ) -> tuple[list[Floats], list[Floats]]:
+        """Draw its parameters. Gives the coefficients of any further linear predictor, and every linear predictor."""
+        further = [each.astype(np.float32) for each in self.further_coefficients(x, y, linear, rng)]
+        predictors = [linear, *((each[:, None] @ x)[:, 0] for each in further)]
+        self.draw(y, predictors, rng)
+        return further, predictors
 
     def further_coefficients(self, x: Floats, y: Floats, linear: Floats, rng: np.random.Generator) -> list[Floats]:
         """Drawn, for any linear predictor beyond the first."""
@@ -88,13 +97,15 @@ class FreeSpread(FreeErrors):
     technique = "free-spread"
 
     def further_coefficients(self, x: Floats, y: Floats, linear: Floats, rng: np.random.Generator) -> list[Floats]:
-        x, squares = x.take(self.rows, axis=2), (y - linear).take(self.rows, axis=1) ** 2
-        sizes = np.log(squares + 0.01 * np.median(squares[0]) + 1e-20).astype(x.dtype) / 2
-        sizes -= sizes.mean(axis=1, keepdims=True)
-        self.terms = x.shape[1]
-        precision = (x @ x.mT) * (1 + 1e-4 * np.eye(self.terms)) + np.eye(self.terms)
-        estimate, noise = mean_and_noise(precision, (x @ sizes[..., None])[..., 0], len(x), rng)
-        return [estimate + sizes.std(axis=1, keepdims=True) * noise]
+        squares = (y - linear).take(self.rows, axis=1) ** 2
+        own = np.log(squares + 0.01 * squares.mean() + 1e-20) / 2
+        sizes = np.zeros(linear.shape, x.dtype)
+        sizes[:, self.rows] = own - own.mean(axis=1, keepdims=True)
+        # The chains' rows are so alike that one's cross-product serves all.
+        first, self.terms = x[0].take(self.rows, axis=1).astype(float), x.shape[1]
+        precision = first @ first.T + np.eye(self.terms)
+        estimate = np.linalg.solve(precision, (x @ sizes[..., None])[..., 0].T).T
+        return [estimate + own.std(axis=1, keepdims=True) * normal_noise(precision[None], len(x), rng)]
 
     def log_likelihood(self, linear: list[Floats]) -> Floats:
         return super().log_likelihood(linear) - self.terms

@@ -7,7 +7,7 @@ from engine.imputation.chained.compatible.outcome_model import OutcomeModel
 from engine.imputation.chained.compatible.support import Support, lost_ends
 from engine.imputation.chained.design import Design
 from engine.imputation.chained.plan import Target
-from engine.imputation.matching import nearest
+from engine.imputation.matching import Donors
 from engine.record.imputation import ImputationRecord, VariableModel
 from engine.sample.completed import Completed, Draws
 
@@ -17,10 +17,11 @@ class OutcomeStep:
 
     def __init__(self, target: Target, design: Design, outcome: OutcomeModel) -> None:
         self.target, self.outcome, self.name = target, outcome, target.name
-        self.rows, self.donors = np.flatnonzero(target.rows), np.flatnonzero(target.fitted)
+        self.rows, observed = np.flatnonzero(target.rows), np.flatnonzero(target.fitted)
         self.places, self.cells = design.place[self.rows], np.arange(len(self.rows))
         self.variable, self.values = design.sample.variables[self.name], design.sample.columns[self.name]
-        self.pool = min(max(5, round(np.sqrt(len(self.donors)) / 2)), len(self.donors))
+        # The pool grows with the data, so that the few donors at an end are not all that a lost tail is made from.
+        self.donors = Donors(observed, min(max(5, round(np.sqrt(len(observed)) / 2)), len(observed)))
         self.support: Support | None = None
 
     def draw(self, block: Floats, current: Completed, rng: np.random.Generator) -> Draws:
@@ -33,8 +34,8 @@ class OutcomeStep:
             return self.shifted(0)
         else:
             if self.support is None:
-                ends = lost_ends(expected[0, self.donors], wanted[0])
-                self.support = Support.of(self.values[self.donors], *ends)
+                ends = lost_ends(expected[0, self.donors.rows], wanted[0])
+                self.support = Support.of(self.values[self.donors.rows], *ends)
             self.last = self.support.possible(self._numbers(expected, self.support, rng), rng)
         return self.last
 
@@ -51,9 +52,8 @@ class OutcomeStep:
 
     def _donors(self, rng: np.random.Generator) -> Integers:
         """For each gap, a row with a like linear predictor, from a bootstrap sample of those with an outcome."""
-        linear = self.outcome.linear[0].astype(float)
-        resampled = self.donors.take(rng.integers(len(self.donors), size=(len(linear), len(self.donors))))
-        return nearest(linear, resampled, linear.take(self.rows, axis=1), self.pool, rng)
+        linear = self.outcome.linear[0]
+        return self.donors.nearest(linear, linear.take(self.rows, axis=1), rng)
 
     def _numbers(self, expected: Floats, support: Support, rng: np.random.Generator) -> Floats:
         outcome = self.outcome

@@ -21,6 +21,7 @@ PRECISION, INTERCEPT_PRECISION = 0.1, 1e-4  # for a standardised effect, on the 
 COMPLETE_ROWS_PER_COLUMN = 5
 IGNORED = 1e-6  # as a weight; zero would leave some risk sets empty
 SHAPE_CYCLE = 3  # by when the gaps are filled well enough to judge the outcome's distribution
+JUDGES = 4  # chains, whose data it is judged on
 CLEAR_GAIN = 0.01  # in log likelihood a row, by which a freer distribution must beat a simpler one
 STABILISED = 0.15  # the share of a term's precision that it owes to the prior
 
@@ -51,6 +52,7 @@ class OutcomeModel:
         self.stabilised, self.fewest_cycles = False, 0
         self.free_shape: FreeShape | None = None
         self.shape_judged = False
+        self.linear: list[Floats] = []  # chains × rows: the linear predictor, and any other that a free shape has
 
     def start(self, current: Completed, rng: np.random.Generator) -> None:
         """Chains begin with random values, which hide every association. So the first fit is to the complete rows."""
@@ -64,8 +66,9 @@ class OutcomeModel:
         self._refresh(current, self.complete if enough else self.informative)
         if not self.prior.size:
             self.prior, self.mode = self._prior()
-        self._fit()
-        self._condition(self.mode, rng)
+        if self.family.has_dispersion and len(current.draws) == 1:  # the first draw may be the only one
+            self._fit()
+            self._condition(self.mode, rng)
 
     def draw(self, current: Completed, rng: np.random.Generator) -> None:
         if self.estimates:
@@ -80,7 +83,7 @@ class OutcomeModel:
         if len(self.estimates) == SHAPE_CYCLE and not self.model.binary and not self.shape_judged:
             self.free_shape, self.shape_judged = self._best_shape(rng), True
         if self.free_shape and len(self.estimates) >= SHAPE_CYCLE:
-            self._take_shape(self.free_shape, rng)
+            self.coefficients[1:], self.linear = self.free_shape.drawn(self.x, self.response.y, self.linear[0], rng)
 
     @property
     def first(self) -> bool:
@@ -100,7 +103,8 @@ class OutcomeModel:
         settled = current.settled()
         for j, (term, gaps) in enumerate(zip(self.terms, self.gaps, strict=True)):
             if len(gaps):
-                self.x[:, j, gaps] = np.nan_to_num(term.column(partial(settled.values, rows=gaps)), posinf=0, neginf=0)
+                column = term.column(partial(settled.values, rows=gaps) if term.by else settled.draws.__getitem__)
+                self.x[:, j, gaps] = np.where(np.isfinite(column), column, 0)
         # Outcomes that are drawn last teach nothing, so the chains can share the rest.
         y = settled.values(self.outcome) if self.informative.all() else settled.part(slice(1)).values(self.outcome)
         y = (y - self.centre) / self.scale
@@ -134,17 +138,11 @@ class OutcomeModel:
         return top.information @ np.linalg.solve(middle, top.information)
 
     def _condition(self, coefficients: Floats, rng: np.random.Generator) -> None:
-        self.coefficients = [coefficients.astype(np.float32)]
+        self.coefficients: list[Floats] = [coefficients.astype(np.float32)]
         linear = (coefficients.astype(self.x.dtype)[:, None] @ self.x)[:, 0]
         self.distribution: Distribution = self.family.distribution(self.response, linear, rng)
         self.dispersion = np.broadcast_to(self.distribution.dispersion, self.dispersion.shape)
-        self.linear: list[Floats] = [linear.astype(np.float32)]
-
-    def _take_shape(self, shape: FreeShape, rng: np.random.Generator) -> None:
-        further = shape.further_coefficients(self.x, self.response.y, self.linear[0], rng)
-        self.coefficients[1:] = [each.astype(np.float32) for each in further]
-        self.linear[1:] = [(each[:, None] @ self.x)[:, 0] for each in self.coefficients[1:]]
-        shape.draw(self.response.y, self.linear, rng)
+        self.linear = [linear.astype(np.float32)]
 
     def _best_shape(self, rng: np.random.Generator) -> FreeShape | None:
         """None if the family's own distribution will do."""
@@ -153,16 +151,17 @@ class OutcomeModel:
         if observed.min() == observed.max():
             return None
         support, offset = Support.of(observed), np.zeros(self.sample.size) if time is None else np.log(time)
+        x, y, linear = (each[:JUDGES] for each in (self.x, self.response.y, self.linear[0]))
         best, highest = (
             None,
-            self.distribution.log_likelihood(self.linear[0].take(rows, axis=1).astype(float), rows).mean(),
+            self.distribution.log_likelihood(self.linear[0].take(rows, axis=1).astype(float), rows)[:JUDGES].mean(),
         )
         for kind in (FreeErrors, FreeSpread, FreeOutcome) if self.family.has_dispersion else (FreeOutcome,):
             shape = kind(support, offset, rows)
-            self._take_shape(shape, rng)
-            if (fit := shape.log_likelihood(self.linear).mean()) > highest + CLEAR_GAIN * len(rows):
-                best, highest = shape, fit
-        return best
+            _, predictors = shape.drawn(x, y, linear, rng)
+            if (fit := shape.log_likelihood(predictors).mean()) > highest + CLEAR_GAIN * len(rows):
+                best, highest = kind, fit
+        return best(support, offset, rows) if best else None
 
     def _prior(self) -> tuple[Floats, Floats]:
         """The prior's precision, which no change of origin, units or reference level alters; and a starting point."""
