@@ -22,7 +22,7 @@ class Donors:
     """Rows that give their values, resampled with replacement for each imputation and each search."""
 
     def __init__(self, rows: Integers, pool: int) -> None:
-        self.rows, self.pool = rows, pool
+        self.rows, self.twice, self.pool = rows, np.tile(rows, 2), pool
         self.samples: Integers = np.empty((0, 0), dtype=np.intp)
 
     def nearest(self, means: Floats, wanted: Floats, rng: np.random.Generator) -> Integers:
@@ -31,7 +31,7 @@ class Donors:
         if len(self.samples) < count:
             self.samples = rng.integers(size, size=(count, size)) + size * np.arange(count)[:, None]
         # Turning the list of rows makes new samples of the same places, for nothing.
-        rows = np.roll(self.rows, rng.integers(size))
+        rows = self.twice[rng.integers(size) :][:size]
 
         # A key is a mean, rounded to a whole number, above the donor's own number. That turns an argsort into a plain
         # sort, which is twice as quick again while 32 bits leave room enough for the mean.

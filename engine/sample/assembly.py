@@ -96,7 +96,7 @@ def _derivation(study: Study, name: str, columns: Mapping[str, Column], log: Log
         raise Refusal(refusal("undefined", message, key))
     if needs_positive(spec) and np.isnan(last.values).any():
         log.append(messages.DERIVED_FLOOR(key, input=named(last.variable.name), variable=named(name)))
-    return derivation(spec, inputs)
+    return derivation(spec, inputs, columns[name].variable)
 
 
 def _for_regression(sample: Sample, spec: Regression, log: Log) -> Sample:

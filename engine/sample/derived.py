@@ -1,6 +1,6 @@
 """Variables computed from others: bands, logarithms, ratios and sums."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -34,10 +34,19 @@ def derived_column(spec: Derived, columns: Columns, key: Key) -> Column:
     return Column(variable, np.where(np.isfinite(values), values, np.nan), labelled=True, findings=(*inherited, told))
 
 
-def derivation(spec: Derived, inputs: Sequence[Column]) -> Derivation:
+def derivation(spec: Derived, inputs: Sequence[Column], made: Variable) -> Derivation:
     last = inputs[-1].variable.scores(inputs[-1].values) + (spec.offset if spec.kind == "log" else 0)
     floor = float(np.nanmin(last)) if needs_positive(spec) and np.any(last > 0) else None
-    return Derivation(spec.name, spec.inputs, partial(_compute, spec, [column.variable for column in inputs], floor))
+    compute = partial(_compute, spec, [column.variable for column in inputs], floor)
+    if made.categorical and made.levels != (bands := _bands(spec.cuts)):
+        # As an outcome, the bands were put in another order, with the event last.
+        places = [made.levels.index(band) if band in made.levels else np.nan for band in bands]
+        compute = partial(_relabelled, compute, np.array([*places, np.nan]))
+    return Derivation(spec.name, spec.inputs, compute)
+
+
+def _relabelled(compute: Callable[..., Floats], places: Floats, *values: Floats) -> Floats:
+    return places[np.nan_to_num(compute(*values), nan=-1).astype(np.intp)]
 
 
 def needs_positive(spec: Derived) -> bool:

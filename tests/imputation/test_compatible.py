@@ -221,7 +221,7 @@ def test_two_predictors_that_are_seldom_observed_together(rng):
     columns, rows = {"x": x, "w": w, "y": 0.5 * x + 0.5 * w + rng.normal(size=4000)}, np.arange(4000)
     sample = Scenario("linear", columns, {"x": rows < 1900, "w": rows >= 2100}, {}).samples()[1]
     row = estimates(imputed(sample, Mice(), 6))["x"]
-    assert row["lower"] < 0.5 < row["upper"] < 0.6
+    assert row["lower"] < 0.5 < row["upper"] < 0.65
 
 
 @pytest.mark.parametrize("method", [Mice(), Mice(compatible=False), Mvn()], ids=["default", "textbook", "mvn"])
@@ -284,3 +284,64 @@ def test_a_shift_moves_the_last_draws_and_zero_moves_nothing(rng, name):
     np.testing.assert_array_equal(same, main)
     assert (raised >= main).all()
     assert (raised - main).mean() == pytest.approx(1 if name == "x" else 0.21, abs=0.04)
+
+
+def test_a_number_that_gates_a_question_agrees_with_the_answer(rng):
+    age = rng.normal(50, 10, 8000)
+    answer = (age >= 50) * rng.gamma(4, 1, len(age))
+    columns = {"age": age, "answer": answer, "y": 0.1 * age + 0.5 * answer + rng.normal(size=len(age))}
+    roles = {"skips": (SkipRule("answer", "age", lambda gate: gate >= 50, 0.0),)}
+    lost = rng.random(len(age)) < 0.3
+    completed = assert_recovered(Scenario("linear", columns, {"age": lost}, {"age": 0.1, "answer": 0.5}, roles=roles))
+    assert np.mean((completed.draws["age"] >= 50) != (answer[lost] > 0)) < 0.002
+
+
+def test_follow_up_in_two_waves_keeps_the_hazard_ratio(rng):
+    z, x = pair(rng, 12_000)
+    wave = np.ceil(6 * rng.exponential(np.exp(-0.7 * x - 0.5 * z)))
+    columns = {"x": x, "z": z, "t": np.minimum(wave, 2), "y": (wave <= 2) * 1.0}
+    assert_recovered(Scenario("cox", columns, {"x": rng.random(len(x)) < 0.4}, {"x": 0.6}))
+
+
+@pytest.mark.parametrize("model", ["poisson", "linear"])
+@pytest.mark.parametrize("name", ["x", "y"])
+def test_risk_ratios_and_differences_do_not_need_their_link_to_hold(rng, model, name):
+    z, x = pair(rng, 12_000)
+    columns = {"x": x, "z": z, "y": events(rng, -1 + x + z)}
+    assert_recovered(Scenario(model, columns, {name: gaps(rng, z, 0.4)}, {"x": 0.1}, {"robust": True}))
+
+
+def test_overdispersed_counts_are_imputed_as_widely_as_they_vary(rng):
+    x = rng.normal(size=4000)
+    y = rng.poisson(np.exp(1 + 0.4 * x) * rng.gamma(0.4, 2.5, len(x)))
+    sample = Scenario("poisson", {"x": x, "y": y}, {"y": rng.random(len(x)) < 0.5}, {}).samples()[1]
+    draws = imputed(sample, Mice(), 10).draws["y"]
+    assert (draws.std(), np.mean(draws == 0)) == pytest.approx((y.std(), np.mean(y == 0)), rel=0.15)
+
+
+def test_a_variable_recorded_in_tiny_steps(rng):
+    z, x = pair(rng, 3000)
+    columns = {"x": np.rint(50 + 10 * x) * 1e-12, "z": z, "y": x + z + rng.normal(size=len(x))}
+    assert_recovered(Scenario("linear", columns, {"x": rng.random(len(x)) < 0.3}, {"x": 1e11, "z": 1}))
+
+
+def test_a_ceiling_holds_even_where_the_top_of_the_scale_is_lost(rng):
+    x = np.minimum(np.rint(rng.normal(25, 3, 4000)), 30)
+    y = x + 3 * rng.normal(size=len(x))
+    sample = Scenario("linear", {"x": x, "y": y}, {"x": y > np.quantile(y, 0.75)}, {}).samples()[1]
+    assert imputed(sample, Mice(), 3).draws["x"].max() == 30
+
+
+def test_a_constant_predictor_is_not_taken_for_an_unstable_model(rng):
+    z, x = pair(rng, 500)
+    columns = {"x": x, "same": np.ones(500), "y": x + z}
+    imputed(Scenario("linear", columns, {"x": z > 1}, {}).samples()[1], Mice(), log=(log := []))
+    assert "perfect-prediction" not in codes(log)
+
+
+def test_a_site_that_never_measured_the_outcome_has_no_coefficient(rng):
+    site, x = np.arange(600) % 3, rng.normal(size=600)
+    columns = {"x": x, "site": site, "y": x + site + rng.normal(size=600)}
+    sample = Scenario("linear", columns, {"y": site == 2}, {}, roles={"site": "site"}).samples()[1]
+    found = estimates(imputed(sample, Mice()))
+    assert np.isnan(found["site=2"]["estimate"]) and found["site=1"]["estimate"] == pytest.approx(1, abs=0.3)

@@ -128,3 +128,13 @@ def test_smoking_that_site_c_never_recorded_is_borrowed_from_a_and_b(rng):
     completed = imputed(replace(sample, variables={**sample.variables, "site": named}), count=20, log=(log := []))
     assert completed.draws["smoking"].mean() == pytest.approx(np.nanmean(sample.columns["smoking"]), abs=0.03)
     assert "“smoking” has no observed value at “C”, so imputation there borrows from “A” and “B”" in said(log)
+
+
+@pytest.mark.parametrize("event", ["under 1", "1 or more"])
+def test_an_outcome_cut_from_an_imputed_number_keeps_its_event(tmp_path, rng, event):
+    x = rng.normal(size=300)
+    columns = {"score": lacking(1 + 3 * x + rng.normal(size=300), slice(100)), "x": x}
+    derived = [{"name": "y", "kind": "bands", "inputs": ["score"], "cuts": [1]}]
+    study = study_on(tmp_path, columns, analysis=regression(model="logistic", event=event), derived=derived)
+    completed = imputed(prepared_from(study).whole)
+    np.testing.assert_array_equal(completed.values("y"), (completed.values("score") < 1) == (event == "under 1"))

@@ -88,14 +88,18 @@ def test_delayed_entry_within_strata(case, robust):
     assert_agrees("cox", case, x, response, robust=robust)
 
 
-def test_the_log_density_uses_breslows_hazard_while_at_risk():
+def test_the_log_density_uses_breslows_hazard_while_at_risk_with_efrons_ties():
     family, x, response = model_of("cox", entry="entry", strata="site", sampling_weights="weight")
     linear = np.array([0.4, 0.6]) @ x
     density = family.distribution(response, linear, np.random.default_rng(0)).log_density(linear, np.arange(600))
     start, end, weight, risk = DATA["entry"], DATA["years"], DATA["weight"], np.exp(linear[0])
     at_risk = (start < end[:, None]) & (end[:, None] <= end) & (DATA["site"] == DATA["site"][:, None])
-    steps = weight * DATA["died"] / (at_risk @ (weight * risk))
-    assert density[0] == pytest.approx(DATA["died"] * linear[0] - steps @ at_risk * risk)
+    died = DATA["died"] > 0
+    tied = at_risk & (end[:, None] == end) & died
+    # The k-th of d tied events meets a risk set from which k/d of each of them has gone.
+    share = at_risk - tied * (np.tril(tied, -1).sum(axis=1) / np.maximum(tied.sum(axis=1), 1))[:, None]
+    steps = died * (tied @ weight) / np.maximum(tied.sum(axis=1), 1) / (share @ (weight * risk))
+    assert density[0] == pytest.approx(died * linear[0] - steps @ share * risk)
     with pytest.raises(NotImplementedError):
         family.distribution(response, linear, None).simulate(linear, np.arange(600), None)
 

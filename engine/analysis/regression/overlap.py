@@ -57,7 +57,7 @@ def check_overlap(sample: Sample, spec: Regression, methods: tuple[Method, ...])
 def unobserved_terms(sample: Sample, model: AnalysisModel) -> Integers:
     """A failure for each term that rests on imputed values, such as a level in which nobody's outcome is known."""
     with_outcome, found = ~sample.missing(model.spec.outcome), set[str]()
-    for name in model.spec.predictors:
+    for name in (*model.spec.predictors, *{term.variable for term in model.terms if term.role == "site"}):
         pairs = [pair for pair in model.spec.interactions if pair.variable == name]
         names = [name, *(pair.by for pair in pairs)]
         gaps = {each: gap for each in names if (gap := sample.missing(each)).any()}
@@ -75,13 +75,10 @@ def unobserved_terms(sample: Sample, model: AnalysisModel) -> Integers:
         found.update(design.names[term] for term in np.flatnonzero(lost))
     failures = np.where(np.isin(model.design.names, list(found)), Failure.UNOBSERVED, Failure.NONE).astype(np.int8)
     outcome = model.spec.outcome
-    if scarce := {
-        name for name in (outcome, *model.spec.predictors) if any(map(sample.scarce, _sources(sample, name)))
-    }:
-        concerned = [
-            not term.variable or bool(scarce & {term.variable, term.by, outcome}) for term in model.design.terms
-        ]
-        failures[concerned] = Failure.SCARCE
+    scarce = {name for name in (outcome, *model.spec.predictors) if any(map(sample.scarce, _sources(sample, name)))}
+    for j, term in enumerate(model.design.terms if scarce else ()):
+        if term.role == "intercept" or scarce & {term.variable, term.by, outcome}:
+            failures[j] = Failure.SCARCE
     return failures
 
 

@@ -53,12 +53,12 @@ class Chains:
         self.varying = list(dict.fromkeys(target.name for target in targets))
         # One incomplete variable has complete predictors, so one design serves every imputation.
         self.rewriting = len(self.varying) > 1
-        self.outcome, self.outcome_target = None, next((target for target in targets if target.draws_outcome), None)
-        if any(target.compatible for target in targets):
-            informative = ~self.outcome_target.rows if self.outcome_target else np.ones(sample.size, dtype=bool)
-            self.outcome = OutcomeModel(sample, auxiliaries, informative)
-            self.outcome.fewest_cycles = fewest_cycles(sample, [each.name for each in targets if each.compatible])
         self.cycling = self.rewriting or any(target.compatible and not target.draws_outcome for target in targets)
+        self.outcome = None
+        if any(target.compatible for target in targets):
+            informative = next((~each.rows for each in targets if each.draws_outcome), np.ones(sample.size, dtype=bool))
+            self.outcome = OutcomeModel(sample, auxiliaries, informative, cycling=self.cycling)
+            self.outcome.fewest_cycles = fewest_cycles(sample, [each.name for each in targets if each.compatible])
         self.steps: list[Step | OutcomeStep] = []
 
     def run(self) -> Completed:

@@ -63,14 +63,15 @@ class ProportionalHazards(Distribution):
 
     @cached_property
     def _log_baseline(self) -> Floats:
-        """Breslow's cumulative hazard over each row's follow-up, for a linear predictor of zero."""
+        """The cumulative hazard of each row at a linear predictor of zero: Breslow's, with Efron's handling of ties."""
         logs, weights = np.full_like(self.fitted, -np.inf), self.response.sampling_weights
         for rows, sets in self.response.risk_sets:
             # In double precision, as one wild row can hold nearly all of a sum.
             linear = self.fitted.take(rows, axis=1).astype(float)
             centre = linear.max(axis=1, keepdims=True)
             risk = np.exp(np.maximum(linear - centre, -600))
-            hazard = sets.while_at_risk(sets.breslow(risk, None if weights is None else weights[rows]))
+            own = np.ones(len(rows)) if weights is None else weights[rows]
+            hazard = sets.efron_while_at_risk(sets.tied_mean(own[sets.events]) / sets.efron_at_risk(risk * own))
             with np.errstate(divide="ignore"):
                 logs[:, rows] = np.log(hazard) - centre
         return logs

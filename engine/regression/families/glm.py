@@ -11,7 +11,7 @@ from engine.regression.estimation import Estimator, Solution, maximum_likelihood
 
 
 class GlmEstimator(Estimator):
-    """With the canonical link."""
+    """Each row's likelihood depends on its linear predictor alone."""
 
     def __init__(self, blocks: Iterable[Block], count: int) -> None:
         self.blocks = [piece for block in blocks for piece in block.pieces(count)]

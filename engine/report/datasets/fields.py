@@ -77,7 +77,8 @@ def imputed_fields(study: Study, cohort: Cohort, completed: Completed) -> Iterat
             inputs = [Column(*made[each]) for each in derived[name].inputs]
             if any(len(column.values) > 1 for column in inputs):
                 original = [replace(column, values=column.values[0]) for column in inputs]
-                values = derivation(derived[name], original).compute(*(column.values for column in inputs))
+                compute = derivation(derived[name], original, columns[name].variable).compute
+                values = compute(*(column.values for column in inputs))
                 made[name] = columns[name].variable, values
         yield _field(*made[name], dated=name in columns and columns[name].storage == "date")
 

@@ -24,12 +24,13 @@ _TECHNIQUES = {
     "compatible-continuous": "A continuous variable’s own model was its observed distribution, smoothly tilted by a "
     "linear index of the other predictors, and extended beyond the observed range unless that ended at a floor or a "
     "ceiling.",
-    "compatible-baseline": "The likelihood used Breslow’s estimate of the baseline hazard at the drawn coefficients.",
+    "compatible-baseline": "The likelihood used Breslow’s baseline hazard at the drawn coefficients, with Efron’s "
+    "handling of ties.",
     "free-errors": "Normal errors fitted poorly, so the imputation estimated their distribution from the data.",
     "free-spread": "Normal errors fitted poorly, so the imputation estimated their distribution from the data, with a "
     "spread that depended on the predictors.",
-    "free-outcome": "The outcome did not have the distribution that the model assumes, so the imputation estimated its "
-    "distribution given the linear predictor from the data.",
+    "free-outcome": "In place of the distribution that the model assumes, the imputation estimated that of the outcome "
+    "given the linear predictor from the data.",
     "compatible-outcome": "Missing outcomes were drawn from the analysis model’s prediction for each row.",
     "chained": "Each chained model had weak normal priors, and drew its parameters before it drew values.",
     "across-sites": "For a variable that a whole site lacked, a multinomial logistic or linear model was fitted at "

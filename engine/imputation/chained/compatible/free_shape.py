@@ -138,6 +138,10 @@ class FreeOutcome(FreeShape):
         places += self.cells.take(rows, axis=1) * self.table.shape[1]
         return self.table.take(places)
 
+    def chance_of_highest(self, linear: Floats) -> Floats:
+        """Of a binary outcome's event, where there is no offset."""
+        return np.exp(self.table[-1].take(grid_places((linear - self.centre) / self.spread)))
+
     def log_likelihood(self, linear: list[Floats]) -> Floats:
         values = self.support.values
         widths = np.ptp(values, axis=1) + (self.support.step or 1e-9 * np.ptp(self.support.usual_range))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.arrays import Floats, Integers
+from engine.imputation.chained.compatible.free_shape import FreeOutcome
 from engine.imputation.chained.compatible.outcome_model import OutcomeModel
 from engine.imputation.chained.compatible.support import Support, lost_ends
 from engine.imputation.chained.design import Design
@@ -30,6 +31,8 @@ class OutcomeStep:
         if self.name != self.outcome.outcome:
             self.last = self.values.take(self._donors(rng))
         elif self.variable.categorical:
+            if isinstance(shape := self.outcome.free_shape, FreeOutcome) and self.outcome.shaped:
+                wanted = shape.chance_of_highest(self.outcome.linear[0].take(self.rows, axis=1))
             self.chances, self.uniforms = np.clip(wanted, 0, 1), rng.random(wanted.shape, np.float32)
             return self.shifted(0)
         else:

@@ -11,6 +11,7 @@ from engine.imputation.chained.compatible.free_shape import FreeErrors, FreeOutc
 from engine.imputation.chained.compatible.support import Support
 from engine.models.newton import maximise
 from engine.models.normal_draws import normal_noise
+from engine.models.rank import independent
 from engine.regression.basis import bases
 from engine.regression.families.base import Distribution
 from engine.regression.families.glm import GlmEstimator
@@ -29,7 +30,7 @@ STABILISED = 0.15  # the share of a term's precision that it owes to the prior
 class OutcomeModel:
     """It adds the auxiliaries and the site to the analysis's terms, since they may say more about the outcome."""
 
-    def __init__(self, sample: Sample, auxiliaries: Sequence[str], informative: Mask) -> None:
+    def __init__(self, sample: Sample, auxiliaries: Sequence[str], informative: Mask, *, cycling: bool) -> None:
         """Rows that are not `informative` lack the outcome, which is drawn after their predictors."""
         model = sample.model
         assert model is not None
@@ -51,7 +52,7 @@ class OutcomeModel:
         self.prior: Floats = np.empty(0)
         self.stabilised, self.fewest_cycles = False, 0
         self.free_shape: FreeShape | None = None
-        self.shape_judged = False
+        self.shape_judged, self.shape_cycle = False, SHAPE_CYCLE if cycling else 1
         self.linear: list[Floats] = []  # chains × rows: the linear predictor, and any other that a free shape has
 
     def start(self, current: Completed, rng: np.random.Generator) -> None:
@@ -66,9 +67,11 @@ class OutcomeModel:
         self._refresh(current, self.complete if enough else self.informative)
         if not self.prior.size:
             self.prior, self.mode = self._prior()
-        if self.family.has_dispersion and len(current.draws) == 1:  # the first draw may be the only one
+            self.watched &= independent(self.x[0].astype(float) @ self.x[0].T)
+        if self.shape_cycle == 1:  # the first draw is the only one, and needs the outcome's spread and shape
             self._fit()
             self._condition(self.mode, rng)
+            self._judge_shape(rng)
 
     def draw(self, current: Completed, rng: np.random.Generator) -> None:
         if self.estimates:
@@ -80,18 +83,23 @@ class OutcomeModel:
         owed = np.vecdot(covariance, self.prior).mean(axis=0)
         self.stabilised = bool((owed[self.watched] > STABILISED).any())
         self._condition(self.mode + normal_noise(information, current.count, rng), rng)
-        if len(self.estimates) == SHAPE_CYCLE and not self.model.binary and not self.shape_judged:
-            self.free_shape, self.shape_judged = self._best_shape(rng), True
-        if self.free_shape and len(self.estimates) >= SHAPE_CYCLE:
+        if len(self.estimates) == self.shape_cycle:
+            self._judge_shape(rng)
+        if self.free_shape and self.shaped:
             self.coefficients[1:], self.linear = self.free_shape.drawn(self.x, self.response.y, self.linear[0], rng)
+
+    @property
+    def shaped(self) -> bool:
+        """Whether these chains have come far enough for a free shape, if there is one."""
+        return len(self.estimates) >= self.shape_cycle
 
     @property
     def first(self) -> bool:
         """Whether nothing is to be learnt from the gaps' values: they are random, or came from a wrong distribution."""
-        return len(self.estimates) == 1 or (len(self.estimates) == SHAPE_CYCLE and self.free_shape is not None)
+        return len(self.estimates) == 1 or (len(self.estimates) == self.shape_cycle and self.free_shape is not None)
 
     def log_density(self, linear: list[Floats], rows: Integers) -> Floats:
-        if self.free_shape and len(self.estimates) >= SHAPE_CYCLE:
+        if self.free_shape and self.shaped:
             return self.free_shape.log_density(linear, rows)
         return self.distribution.log_density(linear[0], rows)
 
@@ -127,7 +135,7 @@ class OutcomeModel:
         start = np.resize(self.mode, (len(self.x), len(self.terms)))
         top = maximise(posterior, start, tolerance=tolerance, reach=4.0)
         self.mode = top.point
-        if self.free_shape is None:
+        if self.free_shape is None or self.model.binary:
             return top.information
         # The family's variance does not hold, so the estimates have the sandwich's. One chain's filling serves all.
         alone = self.family.estimator(
@@ -144,13 +152,22 @@ class OutcomeModel:
         self.dispersion = np.broadcast_to(self.distribution.dispersion, self.dispersion.shape)
         self.linear = [linear.astype(np.float32)]
 
+    def _judge_shape(self, rng: np.random.Generator) -> None:
+        """Once, so that every batch of chains has the same model. Chains then start on it afresh."""
+        if not self.shape_judged:
+            self.free_shape, self.shape_judged = self._best_shape(rng), True
+        if self.free_shape:
+            self.fewest_cycles = max(self.fewest_cycles, self.shape_cycle + 2)
+
     def _best_shape(self, rng: np.random.Generator) -> FreeShape | None:
         """None if the family's own distribution will do."""
         time, rows = self.response.time, np.flatnonzero(self.informative)
         observed = self.response.y[0, ~self.sample.missing(self.outcome)]
-        if observed.min() == observed.max():
+        if observed.min() == observed.max() or (self.model.binary and (self.family.probabilities or time is not None)):
             return None
         support, offset = Support.of(observed), np.zeros(self.sample.size) if time is None else np.log(time)
+        if self.model.binary:  # a risk that is a straight line, or the exponential of one, cannot hold throughout
+            return FreeOutcome(support, offset, rows)
         x, y, linear = (each[:JUDGES] for each in (self.x, self.response.y, self.linear[0]))
         best, highest = (
             None,

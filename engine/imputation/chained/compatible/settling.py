@@ -29,7 +29,7 @@ def fewest_cycles(sample: Sample, names: Sequence[str]) -> int:
 def settled(estimates: Sequence[Floats], covariance: Floats) -> bool:
     """From each cycle's estimates (chains × terms), by the later half and the slowest combination of terms."""
     later = np.concatenate(estimates[(len(estimates) - 1) // 2 :])
-    if len(later) < 2:
-        return False
+    if later.shape[0] < 2 or not covariance.size:
+        return not covariance.size
     ratios = eigvalsh(np.atleast_2d(np.cov(later.T)), covariance)
     return bool(len(estimates) >= LIFETIMES * (1 + ratios[-1]))

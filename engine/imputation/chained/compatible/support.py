@@ -16,6 +16,7 @@ NARROWEST_CELL, TAIL_CELL, TAIL_CELLS = 0.25, 0.5, 8  # widths are in normal sco
 # Growth is that of the log spacing between values with each normal score: 0 if they are normal, 1 if standard
 # log-normal, and about −1 if they are uniform.
 BOUNDED, LEAST_GROWTH, SKEWED, MOST_GROWTH = -0.4, 0.15, 0.3, 1.0
+HEAP = 10  # so many people at an end show that it is a floor or a ceiling, whoever is missing
 LOST_SHARE, FEWEST_LOST = 0.05, 10
 
 
@@ -49,7 +50,7 @@ class Support:
         body = np.interp(_spread(edges), *quantiles)
         values = np.vstack([below, body, above])
         if step:
-            values = (distinct[0] + step * np.rint((values - distinct[0]) / step)).round(10)
+            values = (distinct[0] + step * np.rint((values - distinct[0]) / step)).round(6 - int(np.log10(step)))
             values = _nearest_if_close(values, distinct, step / 4)
 
         tail_edges = reach + TAIL_CELL * np.arange(TAIL_CELLS + 1)
@@ -105,7 +106,7 @@ def _tail(
     """Cells × STEPS above the highest value; none if that may be the end of the scale."""
     top, near = np.interp(ndtr([reach, max(reach - 1, 0)]), *quantiles)
     in_tail, in_body = _growth(quantiles, reach / 2, reach / 2), _growth(quantiles, 0, 1.3)
-    heap = counts[-1] > 1 and counts[-1] >= counts[-2]
+    heap = counts[-1] > 1 and counts[-1] >= min(counts[-2], HEAP)
     thins_out = counts[-1] == 1 and top - distinct[-2] > 1.5 * step and in_tail > BOUNDED
     if not (thins_out or (lost and not heap)):
         return np.empty((0, STEPS))
