@@ -14,10 +14,9 @@ def mean_and_noise(precision: Floats, pull: Floats, count: int, rng: np.random.G
     mean = np.empty(pull.shape)
     noise = rng.standard_normal((len(precision), count // len(precision), pull.shape[-1]))
     for index, matrix in enumerate(precision):
-        root, failed = lapack.dpotrf(matrix.T, lower=True, clean=False)
+        root, mean[index], failed = lapack.dposv(matrix.T, pull[index], lower=True)
         if failed:
             raise np.linalg.LinAlgError("The precision matrix is not positive definite.")
-        mean[index] = lapack.dpotrs(root, pull[index], lower=True)[0]
         noise[index] = lapack.dtrtrs(root, noise[index].T, lower=True, trans=1)[0].T
     return mean, noise.reshape(count, -1)
 

@@ -13,7 +13,7 @@ from engine.imputation.chained.compatible.support import Support
 from engine.models.newton import maximise
 
 BINS = 24  # of the index's normal score, in which the rows are counted
-GRID = 512  # places on the index, each of which is given a normal score
+GRID = 256  # places on the index, each of which is given a normal score
 BODY = 2.5  # normal scores beyond which departures stay level
 COPULA_PRECISION, PRECISION, DEPARTURE_PRECISION = 0.01, 1.0, 30.0
 ONE, SCORE, SQUARED_SCORE, INDEX = range(4)  # the functions of the index
