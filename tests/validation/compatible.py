@@ -34,4 +34,5 @@ def judged_scenarios(chosen, sizes, harness):
 PARTS = {
     "hard": partial(judged_scenarios, scenarios.HARD, (300, 1000)),
     "further": partial(judged_scenarios, scenarios.FURTHER, (1000,)),
+    "unseen": partial(judged_scenarios, scenarios.UNSEEN, (300, 1000)),
 }

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import expit
+from scipy.special import expit, ndtr
 
 from engine.regression.basis import Basis
 from engine.sample.assembly import with_model_columns
+from engine.sample.sample import Derivation
 from engine.study.regression import Regression
 from tests.samples import make_sample
 
@@ -140,3 +141,63 @@ def overdispersed(rng, rows):
 
 HARD = (few_gaps, strong_log_normal, lost_tail, squared_year, spline)
 FURTHER = (two_numbers, many_zeros, skewed_errors, unequal_variances, overdispersed)
+
+
+# These five were written after the method was fixed, and it was not changed for them.
+
+
+def ratio_of_two(rng, rows):
+    """Logistic; a log ratio of two correlated markers, each 25% missing, with a square"""
+    z, u = pair(rng, rows)
+    first, second = np.exp(0.5 * u), np.exp(0.25 * u + 0.4 * rng.normal(size=rows))
+    ratio = Derivation("ratio", ("first", "second"), lambda first, second: np.log(first / second))
+    x = ratio.compute(first, second)
+    y = events(rng, -0.8 + 1.2 * x + 0.6 * x**2 + 0.5 * z)
+    columns = {"ratio": x, "z": z, "y": y, "first": first, "second": second}
+    removed = {"first": gaps(rng, 2 * y + z, 0.25), "second": gaps(rng, 2 * y - z, 0.25)}
+    roles = {"auxiliaries": ("first", "second"), "derivations": (ratio,)}
+    return Scenario("logistic", columns, removed, {"ratio": 1.2, "z": 0.5}, {"squares": ("ratio",)}, roles=roles)
+
+
+def ceiling_and_smoking(rng, rows):
+    """Cox; a 30-point score with a ceiling interacts with a binary variable, and both are incomplete"""
+    z, u = pair(rng, rows)
+    score, smoker = rng.binomial(30, expit(2.4 - 0.8 * u)) - 27.0, events(rng, 0.5 * z)
+    outcome = follow_up(rng, -0.12 * score + 0.5 * smoker - 0.12 * score * smoker + 0.4 * z)
+    removed = {"score": gaps(rng, 2 * outcome["y"] + z, 0.3), "smoker": gaps(rng, -z, 0.2)}
+    columns, settings = {"score": score, "smoker": smoker, "z": z, **outcome}, [{"variable": "score", "by": "smoker"}]
+    truth = {"score": -0.12, "smoker=1": 0.5, "score:smoker=1": -0.12}
+    return Scenario("cox", columns, removed, truth, {"interactions": settings}, {"smoker": "binary"})
+
+
+def high_counts(rng, rows):
+    """Poisson, with counts around 30; a gamma-distributed x is missing by the count"""
+    z = rng.normal(size=rows)
+    x = rng.gamma(3, np.exp(0.2 * z) / 3)
+    y = rng.poisson(np.exp(3 + 0.35 * x + 0.2 * z))
+    return Scenario("poisson", {"x": x, "z": z, "y": y}, {"x": gaps(rng, y * 1.0, 0.4)}, {"x": 0.35, "z": 0.2})
+
+
+def many_covariates(rng, rows):
+    """Linear; a uniform x, a heavy-tailed w and the outcome each lack 20 to 30%, beside twelve covariates"""
+    others = rng.normal(size=(12, rows))
+    z = others[:4].sum(axis=0) / 2
+    x, w = np.sqrt(12) * ndtr(0.5 * z + 0.87 * rng.normal(size=rows)), 0.4 * z + rng.standard_t(4, rows)
+    y = 0.5 * x + 0.4 * w + 0.4 * others[0] + 0.15 * others[1:].sum(axis=0) + rng.normal(size=rows)
+    lost = gaps(rng, others[0], 0.2)
+    removed = {"y": lost, "x": ~lost & gaps(rng, y, 0.35), "w": gaps(rng, others[1], 0.2)}
+    columns = {"x": x, "w": w, **{f"c{k}": column for k, column in enumerate(others)}, "y": y}
+    return Scenario("linear", columns, removed, {"x": 0.5, "w": 0.4, "c0": 0.4})
+
+
+def rare_exposure(rng, rows):
+    """Logistic; an exposure of 15%, half missing, with a skewed proxy as an auxiliary"""
+    z = rng.normal(size=rows)
+    exposed = events(rng, -1.9 + 0.6 * z)
+    proxy, y = np.exp(1.5 * exposed + 0.8 * rng.normal(size=rows)), events(rng, -0.7 + exposed + 0.5 * z)
+    columns, removed = {"exposed": exposed, "z": z, "y": y, "proxy": proxy}, gaps(rng, np.log(proxy) - 2 * y, 0.5)
+    truth, kinds = {"exposed=1": 1, "z": 0.5}, {"exposed": "binary"}
+    return Scenario("logistic", columns, {"exposed": removed}, truth, kinds=kinds, roles={"auxiliaries": ("proxy",)})
+
+
+UNSEEN = (ratio_of_two, ceiling_and_smoking, high_counts, many_covariates, rare_exposure)
