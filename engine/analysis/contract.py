@@ -65,7 +65,7 @@ class AnalysisDescriptor:
     pilot: Callable[[Any, str], Any] | None = None  # smaller settings, for timing the work on one item or on all
     for_item: Callable[[Any, str, Sample], Analysis[Any]] | None = None  # needed if it has studied items
     abilities: Callable[[Any, Completed], tuple[Floats, Floats]] | None = None  # each row's score, and its error
-    watched_term: Callable[[Study, Tables], str] | None = None  # by a sensitivity analysis, given what was described
+    at_one_shift: Callable[[Any, Sequence[Any]], tuple[list[Any], str]] | None = None  # estimates, and which to watch
 
 
 def analysis_descriptor(kind: str) -> AnalysisDescriptor:

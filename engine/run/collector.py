@@ -115,16 +115,16 @@ class Collector:
         from engine.imputation.sensitivity import tipping_point
 
         study, analysis = self.pipeline.study.only(spec), self.pipeline.setups[job.group][spec.label].analysis
-        assert study.sensitivity is not None and self.pipeline.descriptor.watched_term is not None
-        term = study.sensitivity.term or self.pipeline.descriptor.watched_term(study, analysis.describe())
+        assert study.sensitivity is not None and self.pipeline.descriptor.at_one_shift is not None
         with sheet.attempting("The sensitivity analysis", job.place(1)):
             positions = {shift + 0.0: position for position, shift in enumerate(job.shifts, 1)} | {0.0: 0}
-            rows: list[Any] = [
-                {"shift": shift} | {column: row[column] for column in SHIFTED}
-                for shift, position in sorted(positions.items())
-                for row in analysis.pool([part.fitting[spec.label].fits[position] for part in parts], [])["estimates"]
-            ]
-            sheet.add({"method": job.method.label}, {"sensitivity": rows, "tipping": [tipping_point(rows, term)]})
+            rows: list[Any] = []
+            for shift, position in sorted(positions.items()):
+                batches = [part.fitting[spec.label].fits[position] for part in parts]
+                estimates, watched = self.pipeline.descriptor.at_one_shift(analysis, batches)
+                rows += [{"shift": shift} | {column: row[column] for column in SHIFTED} for row in estimates]
+            tipping = tipping_point(rows, study.sensitivity.term or watched)
+            sheet.add({"method": job.method.label}, {"sensitivity": rows, "tipping": [tipping]})
 
 
 def _diagnostics(job: Job, completed: Completed) -> Sheet:

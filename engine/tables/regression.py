@@ -31,6 +31,12 @@ class ContrastRow(EstimateRow, TermColumns):
     reference: float
 
 
+def contrast_name(row: ContrastRow) -> str:
+    """What the sensitivity tables call it: bmi (percentile 75 vs 50) at age=55"""
+    change = f" (percentile {row['percentile']:g} vs 50)" if row["role"] == "curve" else ""
+    return row["term"] + change + (f" at {row['by']}={row['by_level']}" if row["by"] else "")
+
+
 class SiteRow(Place, Interval):
     site: str
     term: str

@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+import pytest
 
 from tests.report import runs
 from tests.studies import regression
@@ -11,12 +12,12 @@ TEXTBOOK = runs.MICE | {"name": "textbook MICE", "compatible": False}
 
 
 @cache
-def two_numbers():
+def two_numbers(term=None):
     return runs.run(
         runs.cohort(gaps=("age", "bmi")),
         analysis=runs.logistic("age", "bmi", interactions=[{"variable": "age", "by": "bmi"}], crude=True),
         methods=[runs.NONE, runs.MICE],
-        sensitivity={"variable": "age", "shifts": [-5, 0, 5]},
+        sensitivity={"variable": "age", "shifts": [-5, 0, 5], "term": term},
     )
 
 
@@ -40,8 +41,33 @@ def test_a_coefficient_that_holds_at_zero_says_so():
     results = two_numbers()
     assert runs.lines(runs.named(results, "regression"))[0][0] == "age, where bmi is 0"
     assert runs.lines(runs.named(results, "crude-and-adjusted"))[0][0] == "age"
-    assert runs.named(results, "sensitivity").title.endswith("where bmi is 0")
-    assert "need not hold for the effect at typical values" in runs.words(results, "Summary", "attention")
+    asked = two_numbers(term="age")
+    assert runs.named(asked, "sensitivity").title.endswith("where bmi is 0")
+    assert "need not hold for the effect at typical values" in runs.words(asked, "Summary", "attention")
+
+
+@pytest.mark.parametrize(
+    ("shape", "title"),
+    [
+        ({"interactions": [{"variable": "age", "by": "bmi"}]}, "(its median)"),
+        ({"squares": ["age"]}, "(75th percentile) vs"),
+        ({"splines": {"age": 3}}, "(75th percentile) vs"),
+    ],
+)
+def test_a_sensitivity_analysis_follows_an_effect_that_has_no_origin(shape, title):
+    def followed(origin):
+        data = runs.cohort(gaps=("age", "bmi"))
+        data = data | {name: data[name] + origin for name in ("age", "bmi")}
+        method, shifts = runs.MICE | {"imputations": 100}, {"variable": "age", "shifts": [-5, 0, 5]}
+        results = runs.run(data, analysis=runs.logistic("age", "bmi", **shape), methods=[method], sensitivity=shifts)
+        assert title in runs.named(results, "sensitivity").title
+        rows = results.tables["sensitivity"].set_index(["term", "shift"]).loc[results.tables["tipping"]["term"].item()]
+        assert np.isclose(results.tables["contrasts"]["estimate"], rows["estimate"][0]).any()
+        return rows
+
+    near, far = followed(0), followed(1000)
+    assert (abs(far["estimate"] - near["estimate"]) < near["se"] / 3).all()  # the imputations' own noise remains
+    assert far["se"].to_numpy() == pytest.approx(near["se"].to_numpy(), rel=0.1)
 
 
 def test_the_summary_reaches_the_ends_of_a_curve():

@@ -27,7 +27,7 @@ from engine.tables.regression import ContrastRow, TermColumns
 @dataclass(frozen=True)
 class RegressionFits:
     imputed: bool
-    full: bool  # otherwise there are only the adjusted model's terms
+    full: bool  # otherwise there are only the adjusted model's terms and contrasts
     adjusted: ModelFits
     auc: Floats | None = None  # imputations × (area, variance)
     crude: tuple[ModelFits, ...] = ()
@@ -49,7 +49,7 @@ class RegressionAnalysis:
 
     def fit(self, completed: Completed, log: Log, *, full: bool) -> RegressionFits:
         rows, outcome = usable(completed, self.model), self.model.spec.outcome
-        adjusted = self.adjusted.fit(completed, rows, tests=full)
+        adjusted = self.adjusted.fit(completed, rows, tests=full or bool(self.adjusted.contrasts))
         if not full:
             return RegressionFits(completed.imputed, full, adjusted)
         areas = self._areas(completed, rows, adjusted) if self.model.family.probabilities else None
@@ -72,7 +72,7 @@ class RegressionAnalysis:
         if adjusted.sites:
             tables["sites"], tables["heterogeneity"] = adjusted.site_rows(), list(adjusted.heterogeneity_rows())
         if self.adjusted.contrasts:
-            tables["contrasts"] = self._contrast_rows(fits)
+            tables["contrasts"] = self.contrast_rows([fits])
         for fitter, own in zip(self.crude, fits.crude, strict=True):
             rows = zip(fitter.design.terms, PooledRegression(fitter, own, fits.imputed).estimate_rows(), strict=True)
             tables.setdefault("crude", []).extend(row for term, row in rows if term.role not in ("intercept", "site"))
@@ -81,7 +81,8 @@ class RegressionAnalysis:
             tables["observed_outcomes"] = observed.estimate_rows()
         return tables
 
-    def _contrast_rows(self, fits: RegressionFits) -> list[ContrastRow]:
+    def contrast_rows(self, batches: Sequence[RegressionFits]) -> list[ContrastRow]:
+        fits = joined(batches) if len(batches) > 1 else batches[0]
         pooled = PooledRegression(self.adjusted, fits.adjusted, fits.imputed, contrasts=True).estimate_rows()
         return [
             {**_described(each.term), "percentile": each.percentile, "value": each.value, "reference": each.reference}

@@ -22,6 +22,7 @@ class Contrast:
     term: Term
     weights: Floats  # on the design's columns
     involved: Mask  # the terms that it needs
+    replaces_term: bool  # it is at typical values, where the variable's coefficient is at zero
     percentile: float = np.nan
     value: float = np.nan  # on a curve, compared with `reference`
     reference: float = np.nan
@@ -78,4 +79,6 @@ class Contrasts:
         design = self.model.design
         (x,) = design.build(rows.__getitem__, 1, 2)
         raw = [prod(factor.raw(rows[factor.variable]) for factor in each.factors) for each in design.terms]
-        return Contrast(term, x[:, 1] - x[:, 0], np.array([np.ptp(column) != 0 for column in raw]))
+        typical = all(at == self.typical[name] for name, at in place.items())
+        at_zero = term.role == "curve" or any(not self.sample.variables[name].categorical for name in place)
+        return Contrast(term, x[:, 1] - x[:, 0], np.array([np.ptp(column) != 0 for column in raw]), typical and at_zero)

@@ -8,21 +8,28 @@ from engine.report.document import Block, Chart, Drawing, Paragraph
 from engine.report.figures.plots import ratio_ticks
 from engine.report.figures.style import BLUE, GREY, RED, SKY, WIDTH, Figure, wrapped
 from engine.report.frames import grouped, records
+from engine.report.regression.contrasts import contrast_title
 from engine.report.regression.model import Model
 from engine.report.sections.methods import shifted_text
-from engine.tables.regression import SensitivityRow, TippingRow
+from engine.tables.regression import ContrastRow, SensitivityRow, TippingRow, contrast_name
 
 _CAPTION = "The band is the 95% confidence interval. A shift of 0 means missing at random."
 _AT_ZERO = "Zero may lie far outside the data, and this verdict need not hold for the effect at typical values."
 
 
+def _titles(model: Model) -> dict[str, str]:
+    """Of whatever a sensitivity analysis may follow."""
+    contrasts = {contrast_name(row): contrast_title(model, row) for row in model.rows(ContrastRow)}
+    return contrasts | {term: model.main_effect(term) for term in model.terms()}
+
+
 def tipping_sentences(model: Model) -> Iterator[tuple[str, bool]]:
     """Each verdict, and whether it needs attention, as it does if a tipping point lies in the range tried."""
     for row in records(model.results, TippingRow):
-        if (sensitivity := model.results.record.sensitivity) and row["term"] in model.term_rows:
+        if (sensitivity := model.results.record.sensitivity) and (title := _titles(model).get(row["term"])):
             shifted = shifted_text(model.results, model.labels, sensitivity)
-            opening = f"In a sensitivity analysis of {model.main_effect(row['term'])}, {shifted} were shifted."
-            if model.holds_at_zero(row["term"]):
+            opening = f"In a sensitivity analysis of {title}, {shifted} were shifted."
+            if row["term"] in model.term_rows and model.holds_at_zero(row["term"]):
                 yield f"{opening} {row['verdict']} {_AT_ZERO}", True
             else:
                 yield f"{opening} {row['verdict']}", cells.known(row["shift"])
@@ -30,16 +37,17 @@ def tipping_sentences(model: Model) -> Iterator[tuple[str, bool]]:
 
 def sensitivity_blocks(model: Model) -> Iterator[Block]:
     shifted = sorted(records(model.results, SensitivityRow), key=lambda row: row["shift"])
-    by_term = {term: rows for term, rows in grouped(shifted, "term").items() if term in model.terms()}
+    titles = _titles(model) if shifted else {}
+    by_term = {term: rows for term, rows in grouped(shifted, "term").items() if term in titles}
     if not (sensitivity := model.results.record.sensitivity) or not by_term:
         return
     yield from (Paragraph(text) for text, _ in tipping_sentences(model))
     tipping = {row["term"]: row["shift"] for row in records(model.results, TippingRow)}
     chosen = next((term for term in tipping if term in by_term), next(iter(by_term)))
     method, axis = shifted[0]["method"], f"Shift in {shifted_text(model.results, model.labels, sensitivity)}"
-    marks, contrast = model.labels.method_notes([method]), model.main_effect(chosen)
+    marks, contrast = model.labels.method_notes([method]), titles[chosen]
     views = {
-        model.main_effect(term): Drawing(partial(_draw, model, rows, tipping.get(term), axis), WIDTH, 3.1)
+        titles[term]: Drawing(partial(_draw, model, rows, tipping.get(term), axis), WIDTH, 3.1)
         for term, rows in by_term.items()
     }
     caption = cells.joined(f"Imputed by {model.labels.method(method)}.", _CAPTION, *marks)

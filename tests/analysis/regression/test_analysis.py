@@ -8,7 +8,7 @@ from engine.analysis.pooling import joined
 from engine.analysis.regression import rows as regression_rows
 from engine.analysis.regression.analysis import RegressionAnalysis
 from engine.analysis.regression.auc import auc
-from engine.analysis.regression.descriptor import check_sensitivity
+from engine.analysis.regression.sensitivity import check_sensitivity
 from engine.sample.completed import Completed
 from engine.study.methods import Sensitivity
 from tests.analysis.regression.data import (
