@@ -84,8 +84,8 @@ SCARCE = Message(
 )
 SHAPE_LOST = Message(
     "shape-lost",
-    "The values of {variables} were imputed without the curves and interactions of the analysis, which weakens those. "
-    "MICE with its default settings keeps them.",
+    "The values of {variables} were imputed as if the analysis had no curve or interaction, which weakens any such "
+    "term.",
     Weight.WARNING,
 )
 NEVER_SETTLED = Message(

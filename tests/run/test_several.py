@@ -187,3 +187,11 @@ def test_the_study_is_saved_as_it_was_written(tmp_path):
     assert [spec.robust for spec in edited.analyses] == [True, False]
     assert parse_study(study_text(edited, tmp_path), tmp_path) == edited
     assert "\n[analysis]\n" in study_text(study.only(study.analysis))
+
+
+def test_a_narrower_model_is_not_credited_with_the_widest_ones_variables(tmp_path):
+    report = build_report(run(cohort_study(tmp_path, analysis=[NARROW, WIDE])))
+    [methods] = [section for section in report.sections if section.title == "Model 1: Methods"]
+    text = " ".join(block.text for block in methods.blocks)
+    for opening in ("In the variables of", "every variable of", "compatibly with"):
+        assert f"{opening} the analysis “Model 2”" in text

@@ -77,7 +77,7 @@ class Family(ABC):
 
     time: ClassVar[Literal["unused", "offset", "needed"]] = "unused"
     binary: ClassVar[bool] = False  # the outcome must have two values
-    counts_events: ClassVar[bool] = True  # so its coefficients are logarithms of ratios
+    counts_events: ClassVar[bool] = True  # its outcome is an event or a count, which may never occur
     probabilities: ClassVar[bool] = False  # it needs only each pattern's share of events, and has an AUC
     has_dispersion: ClassVar[bool] = False  # which is estimated, so that degrees of freedom are finite
     baseline_hazard: ClassVar[bool] = False  # there is no intercept, sites are strata, and rows go in `risk_order`

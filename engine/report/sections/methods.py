@@ -10,7 +10,7 @@ from engine.report.document import AnalysisParts, Paragraph
 from engine.report.frames import distinct, grouped, records
 from engine.report.labels import EVERY, Labels, rate_text
 from engine.report.sections.amputation import amputation_text
-from engine.report.sections.methods_imputation import imputation_paragraphs
+from engine.report.sections.methods_imputation import imputation_paragraphs, imputed_for
 from engine.report.sections.missing import complete_rows, wholly_missing
 from engine.report.sections.notes import placed_note
 from engine.report.sections.summary import UNWEIGHTED
@@ -120,7 +120,7 @@ def _missing(results: Results, labels: Labels, gaps: list[MissingRow]) -> Iterat
     if completeness := complete_rows(results):
         share = cells.count_and_share(completeness[0], sum(completeness)).text
         table = "; a table compares them with the rest" if completeness[0] and not results.record.simulated else ""
-        yield f"In the variables of the analysis, {share} rows were complete{table}."
+        yield f"In the variables of {imputed_for(results)}, {share} rows were complete{table}."
     for name, sites in wholly_missing(results).items():
         yield f"{labels.variable(name)} was never measured at {listed(sites, most=EVERY)}."
 

@@ -14,7 +14,7 @@ from engine.report.sections.diagnostics import model_title
 from engine.results import Results
 from engine.study.methods import Imputing
 from engine.tables.imputation import ConvergenceRow, PlausibilityRow
-from engine.wording import counted, listed
+from engine.wording import counted, listed, quoted
 
 FEW = 4  # variables that all share a model are named only up to this many
 
@@ -57,12 +57,19 @@ _TECHNIQUES = {
 }
 
 
+def imputed_for(results: Results) -> str:
+    """Analyses that share a sample take their rows and imputations from the widest."""
+    shared = results.record.sample.shared_by
+    return f"the analysis {quoted(shared[0])}" if len(shared) > 1 else "the analysis"
+
+
 def imputation_paragraphs(results: Results, labels: Labels) -> Iterator[str]:
     done, analysis = results.record.imputations, results.record.analysis
     methods = [method for method in results.study.methods if isinstance(method, Imputing) and method.label in done]
     if isinstance(analysis, RegressionRecord):
+        model = imputed_for(results) if len(results.record.sample.shared_by) > 1 else "the model"
         unimputed = (
-            "The complete-case analysis used the rows with every variable of the model, which assumes that, "
+            f"The complete-case analysis used the rows with every variable of {model}, which assumes that, "
             "given the predictors, being complete does not depend on the outcome."
         )
     else:
@@ -92,7 +99,7 @@ def _shared(results: Results, labels: Labels) -> Iterator[str]:
     yield "Imputation assumed that values were missing at random."
     if analysed := [name for name, role in roles.items() if role not in ("outcome", "auxiliary", "input", "site")]:
         outcome = "".join(f"the outcome, {labels.variable(name)}, and " for name in roles if roles[name] == "outcome")
-        yield f"Its models used {outcome}variables of the analysis ({labels.variables(analysed)})."
+        yield f"Its models used {outcome}variables of {imputed_for(results)} ({labels.variables(analysed)})."
     if auxiliaries := [name for name, role in roles.items() if role in ("auxiliary", "input")]:
         yield f"From outside the analysis they used {labels.variables(auxiliaries)}."
     if "site" in roles.values():
@@ -124,12 +131,12 @@ def _compatible(results: Results, done: ImputationRecord, labels: Labels) -> Ite
         return
     names = dict.fromkeys(each.variable for each in drawn)
     yield (
-        f"{labels.variables(names)} {'were' if len(names) > 1 else 'was'} imputed compatibly with the analysis "
-        f"{cite('bartlett2015')}: each value was drawn from the product of the analysis model’s likelihood, with all "
-        "of its terms, and the variable’s own model given the other predictors."
+        f"{labels.variables(names)} {'were' if len(names) > 1 else 'was'} imputed compatibly with "
+        f"{imputed_for(results)} {cite('bartlett2015')}: each value was drawn from the product of the analysis "
+        "model’s likelihood, with all of its terms, and the variable’s own model given the other predictors."
     )
     if any(results.record.sample.roles.get(name) == "auxiliary" for each in drawn for name in each.predictors):
-        yield "Auxiliary variables entered both models."
+        yield "Auxiliary variables entered both models, unless they followed from the outcome or from a predictor."
     yield "The parameters of both had weak priors, and were drawn afresh in every iteration."
 
 
