@@ -1,3 +1,3 @@
 """Everything that Lacuna computes, with no Qt."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
