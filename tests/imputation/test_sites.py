@@ -5,6 +5,7 @@ import pytest
 import statsmodels.api as sm
 from scipy import linalg, special, stats
 
+from engine.analysis.regression.analysis import RegressionAnalysis
 from engine.study.methods import Cqi, Mice, Mvn
 from tests.imputation.data import codes, imputed, lacking
 from tests.samples import make_sample
@@ -23,7 +24,8 @@ def test_the_order_of_the_sites_changes_no_estimate_beyond_monte_carlo_error(met
         site = np.array(order, dtype=float)[sample.columns["site"].astype(int)]
         completed = imputed(sample.with_columns({"site": site}), method, 200, seed=order[0])
         means = completed.draws[name].mean(axis=1)
-        results.append((np.array(analyse(spec, completed, truth_of([name])))[:, :2], means.mean(), stats.sem(means)))
+        figures = analyse(RegressionAnalysis(completed.sample, spec, []), completed, truth_of([name]))
+        results.append((np.array(figures)[:, :2], means.mean(), stats.sem(means)))
     (first, first_mean, error), *others = results
     for figures, mean, _ in others:
         # With under half of the information missing, a difference has an error below √(2 × 0.5 / 200) SEs.

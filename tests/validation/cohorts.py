@@ -89,9 +89,8 @@ def missing_at_random(rng, sample, name, rate):
     return ampute(sample, amputation, rate, name, rng).sample
 
 
-def analyse(spec, completed, terms):
+def analyse(analysis, completed, terms):
     """Terms × (estimate, se, lower, upper)."""
-    analysis = RegressionAnalysis(completed.sample, spec, [])
     rows = {row["term"]: row for row in analysis.pool([analysis.fit(completed, [], full=False)], [])["estimates"]}
     return [[rows[term][column] for column in ("estimate", "se", "lower", "upper")] for term in terms]
 
@@ -99,7 +98,8 @@ def analyse(spec, completed, terms):
 def by_each_method(rng, spec, complete, amputed, methods, terms):
     """For the data before removal, and then each method: terms × (estimate, se, lower, upper)."""
     copies = [impute(amputed, method, getattr(method, "imputations", 1), rng, []) for method in methods]
-    return [analyse(spec, completed, terms) for completed in (Completed(complete), *copies)]
+    analysis = RegressionAnalysis(complete, spec, [])  # once, as in a run, so that every fit has the same knots
+    return [analyse(analysis, completed, terms) for completed in (Completed(complete), *copies)]
 
 
 def term_rows(results, names, highest_coverage=97):
