@@ -274,7 +274,8 @@ def test_a_tipping_point_is_not_sought_for_one_term_of_a_curve():
     results = runs.run(
         runs.cohort(), analysis=analysis, methods=[runs.MICE], sensitivity={"variable": "bmi", "shifts": [2]}
     )
-    assert "In a sensitivity analysis of bmi, per unit" in runs.words(results, "Summary")
+    assert results.tables["tipping"]["term"].item() == "age (percentile 75 vs 50)"
+    assert "In a sensitivity analysis of age, " in runs.words(results, "Summary")
 
 
 def test_the_copies_of_many_sites_are_compared_on_average():

@@ -1,5 +1,5 @@
 import pickle
-from io import BytesIO
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,11 @@ from statsmodels.stats.multitest import multipletests
 from engine.analysis.dif import messages
 from engine.analysis.dif.analysis import DifAnalysis
 from engine.analysis.dif.anchors import AnchoredModels, benjamini_hochberg
+from engine.analysis.dif.descriptor import ANALYSIS
 from engine.models.mimic.failure import DifFailure
-from engine.run.store import RecordUnpickler
+from engine.run.archive import pack, unpack
+from engine.run.sheet import Attempt, Part, Sheet
+from engine.run.stored_sheets import restored, stored
 from engine.sample.completed import Completed
 from tests.validation.dif_data import screen, set_up, simulate
 
@@ -269,11 +272,14 @@ def test_an_estimate_that_fails_in_the_fit_is_named_in_the_notes():
     assert found.code == "not-estimable" and "“item2”, because a category" in found.message
 
 
-def test_stored_fits_pool_as_fresh_ones_do(gappy):
+def test_stored_fits_pool_as_fresh_ones_do(gappy, tmp_path):
     analysis, completed = gappy
     fits = analysis.fit(completed, [], full=True)
-    stored = RecordUnpickler(BytesIO(pickle.dumps(fits))).load()
-    np.testing.assert_equal(analysis.pool([stored], []), analysis.pool([fits], []))
+    sheet = Sheet()
+    sheet.part = Part(Attempt(fits=[fits]))
+    pack(stored(sheet), tmp_path / "task", zipfile.ZIP_STORED)
+    again = restored(unpack(tmp_path / "task"), ANALYSIS.fits).part.imputing.fits
+    np.testing.assert_equal(analysis.pool(again, []), analysis.pool([fits], []))
 
 
 def test_every_failure_has_words_of_its_own():

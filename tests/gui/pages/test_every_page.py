@@ -141,6 +141,7 @@ def test_every_key_of_the_study_is_tied_to_a_control(visit, window, monkeypatch,
         "Study.format",
         "Data.file",  # by a file chooser
         "Imputation.confirmed",  # by answering a question
+        "Data.last_rows",  # likewise
         "Study.analyses",  # the first has its page, and the others are kept
         "Mice.compatible",  # by choosing textbook MICE as the method
         "Cqi.compatible",
