@@ -72,7 +72,7 @@ class RegressionAnalysis:
         if adjusted.sites:
             tables["sites"], tables["heterogeneity"] = adjusted.site_rows(), list(adjusted.heterogeneity_rows())
         if self.adjusted.contrasts:
-            tables["contrasts"] = self.contrast_rows([fits])
+            tables["contrasts"] = self.contrast_rows(fits)
         for fitter, own in zip(self.crude, fits.crude, strict=True):
             rows = zip(fitter.design.terms, PooledRegression(fitter, own, fits.imputed).estimate_rows(), strict=True)
             tables.setdefault("crude", []).extend(row for term, row in rows if term.role not in ("intercept", "site"))
@@ -81,8 +81,7 @@ class RegressionAnalysis:
             tables["observed_outcomes"] = observed.estimate_rows()
         return tables
 
-    def contrast_rows(self, batches: Sequence[RegressionFits]) -> list[ContrastRow]:
-        fits = joined(batches) if len(batches) > 1 else batches[0]
+    def contrast_rows(self, fits: RegressionFits) -> list[ContrastRow]:
         pooled = PooledRegression(self.adjusted, fits.adjusted, fits.imputed, contrasts=True).estimate_rows()
         return [
             {**_described(each.term), "percentile": each.percentile, "value": each.value, "reference": each.reference}

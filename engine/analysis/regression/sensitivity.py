@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from engine.analysis.pooling import joined
 from engine.analysis.regression.analysis import RegressionAnalysis, RegressionFits
 from engine.findings import Answer, Finding, refusal
 from engine.sample.sample import Sample
@@ -28,14 +29,15 @@ def at_one_shift(analysis: RegressionAnalysis, batches: Sequence[RegressionFits]
 
     A coefficient of a curve, or of what interacts with a number, holds at zero. A contrast at typical values is added.
     """
-    spec, rows = analysis.model.spec, analysis.pool(batches, [])["estimates"]
+    fits = joined(batches)
+    spec, rows = analysis.model.spec, analysis.pool([fits], [])["estimates"]
     exposure = spec.exposure or spec.predictors[0]
     contrasts = analysis.adjusted.contrasts
     chosen = [at for at, each in enumerate(contrasts) if each.term.variable == exposure and each.replaces_term]
     if not chosen:
         terms = (term.name for term in analysis.model.main_effect(exposure) if term.role in ("linear", "level"))
         return rows, next(terms, exposure)
-    pooled = analysis.contrast_rows(batches)
+    pooled = analysis.contrast_rows(fits)
     row: ContrastRow = min((pooled[at] for at in chosen), key=lambda row: abs(row["percentile"] - UPPER_QUARTILE))
     row["term"] = contrast_name(row)
     return [*rows, row], row["term"]

@@ -36,10 +36,12 @@ def tipping_sentences(model: Model) -> Iterator[tuple[str, bool]]:
 
 
 def sensitivity_blocks(model: Model) -> Iterator[Block]:
+    if not (sensitivity := model.results.record.sensitivity):
+        return
     shifted = sorted(records(model.results, SensitivityRow), key=lambda row: row["shift"])
-    titles = _titles(model) if shifted else {}
+    titles = _titles(model)
     by_term = {term: rows for term, rows in grouped(shifted, "term").items() if term in titles}
-    if not (sensitivity := model.results.record.sensitivity) or not by_term:
+    if not by_term:
         return
     yield from (Paragraph(text) for text, _ in tipping_sentences(model))
     tipping = {row["term"]: row["shift"] for row in records(model.results, TippingRow)}
